@@ -1,0 +1,84 @@
+"""Support vector machines that prove their answers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from svmqp.errors import (
+    IndefiniteKernelError,
+    InputError,
+    LimitError,
+    NotCertifiedError,
+    NotSeparableError,
+    SvmqpError,
+)
+
+if TYPE_CHECKING:
+    from svmqp import kernels
+    from svmqp.data.files import load
+    from svmqp.estimators.classifiers import SVC, NuSVC
+    from svmqp.estimators.regressors import SVR, NuSVR, OneClassSVM
+    from svmqp.models.c_svm import c_svm
+    from svmqp.models.logistic import logistic
+    from svmqp.models.nu_svm import nu_svm
+    from svmqp.models.one_class import one_class
+    from svmqp.models.svr import nu_svr, svr
+    from svmqp.tasks.audit import audit, recover
+    from svmqp.tasks.check import check
+    from svmqp.tasks.solve import solve
+
+__version__ = "0.1.0"
+
+# Each name loads on first use, so that `svmqp --help` imports no numerical library.
+_SUBMODULES = ("kernels",)
+_HOMES = {
+    "data.files": ("load",),
+    "estimators.classifiers": ("SVC", "NuSVC"),
+    "estimators.regressors": ("SVR", "NuSVR", "OneClassSVM"),
+    "models.c_svm": ("c_svm",),
+    "models.logistic": ("logistic",),
+    "models.nu_svm": ("nu_svm",),
+    "models.one_class": ("one_class",),
+    "models.svr": ("svr", "nu_svr"),
+    "tasks.audit": ("audit", "recover"),
+    "tasks.check": ("check",),
+    "tasks.solve": ("solve",),
+}
+
+__all__ = [
+    "SVC",
+    "SVR",
+    "IndefiniteKernelError",
+    "InputError",
+    "LimitError",
+    "NotCertifiedError",
+    "NotSeparableError",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
+    "SvmqpError",
+    "audit",
+    "c_svm",
+    "check",
+    "kernels",
+    "load",
+    "logistic",
+    "nu_svm",
+    "nu_svr",
+    "one_class",
+    "recover",
+    "solve",
+    "svr",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"svmqp.{name}")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"svmqp.{home}"), name)
+    raise AttributeError(f"module 'svmqp' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from svmqp.cli import main
+
+main(prog_name="svmqp")

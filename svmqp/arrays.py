@@ -1,0 +1,72 @@
+"""Array types, and the few operations that dense and sparse matrices spell differently."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Any  # an Array or a scipy.sparse.csr_array
+
+EPS = float(np.finfo(float).eps)
+
+
+def dense(A: Matrix) -> Array:
+    return A.toarray() if sparse.issparse(A) else A
+
+
+def dense_if_quicker(A: Matrix) -> Matrix:
+    """A dense copy, if that takes little more memory or, for a small matrix, much less time."""
+    entries = A.shape[0] * A.shape[1]
+    least_filled = 0.05 if entries <= 5_000_000 else 0.67
+    return dense(A) if stored(A).size >= least_filled * entries else A
+
+
+def squared_norms(A: Matrix) -> Array:
+    """‖aᵢ‖² for each row."""
+    return A.multiply(A).sum(axis=1) if sparse.issparse(A) else np.einsum("ij,ij->i", A, A)
+
+
+def stored(A: Matrix) -> Array:
+    """The entries that take memory."""
+    return A.data if sparse.issparse(A) else A
+
+
+def spaced(count: int, most: int) -> slice:
+    """At most `most` evenly spaced positions out of `count`."""
+    return slice(None, None, max(1, -(-count // most)))
+
+
+def centre_of(X: Matrix) -> Array:
+    """A typical value for each column that lies far from 0, and 0 for the others.
+
+    Subtracting it removes the offsets that cost digits. A median ignores outliers, and leaves
+    a sparse column sparse.
+    """
+    rows = X[spaced(X.shape[0], 64)]
+    centre = np.zeros(X.shape[1])
+    columns: Any = slice(None)
+    if sparse.issparse(rows):
+        present, counts = np.unique(rows.indices, return_counts=True)
+        columns = present[counts == rows.shape[0]]
+        rows = rows[:, columns].toarray()
+    ordered = np.sort(rows, axis=0)
+    low, middle, high = (ordered[quarter * len(ordered) // 4] for quarter in (1, 2, 3))
+    centre[columns] = np.where(np.abs(middle) > 4 * (high - low), middle, 0)
+    return centre
+
+
+def centred(X: Matrix, centre: Array) -> Matrix:
+    """X − centre, with no copy if the centre is 0."""
+    if not centre.any():
+        return X
+    if sparse.issparse(X):
+        return X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(centre[None])
+    return X - centre
+
+
+def read_only(values: Array) -> Array:
+    view = values.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,143 @@
+"""The margin equations: put every free variable exactly on its margin, and hold the rest still.
+
+In each group one free variable is the anchor. Subtracting its equation from the others removes the
+offset, and it absorbs their changes to keep the group's total. What remains is
+
+    w·(φᵢ − φₐ) = tᵢ − tₐ    with    w = w₀ + Σ γᵢ (φᵢ − φₐ).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from svmqp.arrays import EPS, Array, dense
+from svmqp.box.problem import Box
+from svmqp.box.spaces import Coordinates, Space
+from svmqp.kernels.gram import pivoted_factor
+
+DEPENDENT = 1e-12  # a smaller pivot, among columns scaled alike, is rounding error
+SAFETY = 8  # how many rounding errors a residual may hold and still count as 0
+CORRECTIONS = 5  # each one gains the digits that the factor's conditioning allows
+
+
+@dataclass(frozen=True)
+class Move:
+    """A change in the free α: to the solution of the equations, or along a ray if there is none."""
+
+    step: Array
+    is_ray: bool
+    w: Array
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Independent differences, their Gram matrix RᵀR, and the other differences in their terms."""
+
+    independent: Array
+    dependent: Array
+    R: Array
+    coordinates: Array
+
+
+class MarginEquations:
+    """The equations in floating point, where a number within rounding error of 0 is 0."""
+
+    def __init__(self, box: Box) -> None:
+        self.box = box
+
+    def dust(self, alpha: Array) -> float:
+        """An α smaller than this is rounding error."""
+        return 256 * EPS * alpha.max()
+
+    def noise(self, w: Array, variables: Array, anchors: Array) -> Array:
+        """The rounding error in (tᵢ − tₐ) − w·(φᵢ − φₐ)."""
+        box = self.box
+        both = box.space.score_noise(w, box.rows_of(np.concatenate([variables, anchors])))
+        rise = np.abs(box.target[variables] - box.target[anchors])
+        return SAFETY * (both[: len(variables)] + both[len(variables) :] + EPS * rise)
+
+    def move(self, alpha: Array, free: Array, anchor: Array) -> Move:
+        """`anchor` gives, for each of the `free` variables, its anchor's position among them."""
+        box, space = self.box, self.box.space
+        rows, target = box.rows_of(free), box.target[free]
+        basis = independent_differences(space, rows, anchor)
+
+        def residuals(w: Array) -> Array:
+            scores = space.scores(w, rows)
+            return (target - target[anchor]) - (scores - scores[anchor])
+
+        def balanced(gamma: Array) -> Array:
+            return gamma - np.bincount(anchor, gamma, len(free))
+
+        w, change = box.combine(alpha), np.zeros(len(free))
+        residual, previous = residuals(w), np.inf
+        for _ in range(CORRECTIONS):
+            size = np.abs(residual[basis.independent]).max(initial=0)
+            if not 0 < size < previous / 4:
+                break
+            gamma = np.zeros(len(free))
+            gamma[basis.independent] = linalg.lapack.dpotrs(basis.R, residual[basis.independent])[0]
+            change += balanced(gamma)
+            w = w + space.combine(balanced(gamma), rows)
+            residual, previous = residuals(w), size
+
+        if len(basis.dependent):
+            noise = self.noise(w, free, free[anchor]) + np.abs(residual) * SAFETY * EPS
+            noise[basis.independent] += np.abs(residual[basis.independent])
+            allowed = noise[basis.dependent] + noise[basis.independent] @ np.abs(basis.coordinates)
+            unmet = residual[basis.dependent] * (np.abs(residual[basis.dependent]) > allowed)
+            if unmet.any():
+                # These changes cancel in w, so the dual rises along them in a straight line.
+                gamma = np.zeros(len(free))
+                gamma[basis.dependent] = self._towards_bounds(alpha, free[basis.dependent], unmet)
+                gamma[basis.independent] = -basis.coordinates @ gamma[basis.dependent]
+                return Move(box.sign[free] * balanced(gamma), True, w)
+        return Move(box.sign[free] * change, False, w)
+
+    def _towards_bounds(self, alpha: Array, variables: Array, slopes: Array) -> Array:
+        """Rates at which the variables all reach their bounds together, in one pivot."""
+        if self.box.hard:
+            return slopes
+        rising = self.box.sign[variables] * slopes > 0
+        room = np.where(rising, self.box.cap[variables] - alpha[variables], alpha[variables])
+        return np.sign(slopes) * room if room[slopes != 0].all() else slopes
+
+
+def independent_differences(space: Space, rows: Array, anchor: Array) -> Basis:
+    others = np.flatnonzero(anchor != np.arange(len(rows)))
+    if isinstance(space, Coordinates):
+        X = space.X[rows]
+        X = X[:, np.unique(X.indices)] if sparse.issparse(X) else X
+        # QR keeps twice the digits that a Gram matrix does, but is slow on wide sparse rows.
+        if not sparse.issparse(X) or X.shape[1] <= max(2 * len(rows), 200):
+            X = dense(X)
+            return _by_qr(X[others] - X[anchor[others]], others)
+    K = space.gram(rows)
+    noise = 4 * SAFETY * EPS * K.diagonal().max()
+    K = K[others] - K[anchor[others]]
+    order, R = pivoted_factor(K[:, others] - K[:, anchor[others]], noise)
+    rank = len(R)
+    return Basis(others[order[:rank]], others[order[rank:]], R[:, :rank], _coordinates(R))
+
+
+def _by_qr(differences: Array, others: Array) -> Basis:
+    sizes = np.abs(differences).max(axis=0, initial=0)
+    # Householder QR is accurate in features of every scale if the largest come first.
+    columns = np.argsort(-sizes)[: np.count_nonzero(sizes)]
+    A = differences[:, columns].T
+    if not A.size:
+        return Basis(others[:0], others, np.zeros((0, 0)), np.zeros((0, len(others))))
+    # Independence does not depend on the features' units, so it is judged without them.
+    R, order = linalg.qr(A / sizes[columns, None], mode="r", pivoting=True, check_finite=False)
+    rank = np.count_nonzero(np.abs(R.diagonal()) > DEPENDENT * abs(R[0, 0]))
+    coordinates = _coordinates(R[:rank])
+    R, again = linalg.qr(A[:, order[:rank]], mode="r", pivoting=True, check_finite=False)
+    return Basis(others[order[again]], others[order[rank:]], R[:rank], coordinates[again])
+
+
+def _coordinates(R: Array) -> Array:
+    rank, count = R.shape
+    if rank in (0, count):
+        return np.zeros((rank, count - rank))
+    return linalg.solve_triangular(R[:, :rank], R[:, rank:], check_finite=False)

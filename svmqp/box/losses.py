@@ -1,0 +1,105 @@
+"""What a violation v of a margin costs in the primal, and what its multiplier α costs in the dual.
+
+The two are conjugate: cost(v) = max over 0 ≤ α ≤ cap of αv − conjugate(α).
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, xlogy
+
+from svmqp.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Loss(ABC):
+    price: Array  # C times each row's weight
+
+    @property
+    def cap(self) -> Array:
+        """The upper bound on α."""
+        return self.price
+
+    def slack(self, v: Array) -> Array:
+        """The best ξ."""
+        return np.maximum(v, 0)
+
+    @abstractmethod
+    def cost(self, xi: Array) -> Array:
+        """Each slack's term in the primal objective."""
+
+    @abstractmethod
+    def conjugate(self, alpha: Array) -> Array:
+        """What each multiplier takes from the dual objective."""
+
+    @abstractmethod
+    def slope(self, xi: Array) -> Array:
+        """The derivative of `cost`, which stationarity in ξ sets equal to α + μ."""
+
+
+class Hinge(Loss):
+    """Cξ. An infinite C allows no slack."""
+
+    @cached_property
+    def hard(self) -> bool:
+        return bool(self.price.max() == np.inf)
+
+    def cost(self, xi: Array) -> Array:
+        return np.zeros_like(xi) if self.hard else self.price * xi
+
+    def conjugate(self, alpha: Array) -> Array:
+        return np.zeros_like(alpha)
+
+    def slope(self, xi: Array) -> Array:
+        return self.price
+
+
+class Smooth(Loss):
+    """A loss with a derivative everywhere, so that α = slope(ξ) and there is no μ."""
+
+    @abstractmethod
+    def curvature(self, xi: Array) -> Array:
+        """The derivative of `slope`."""
+
+
+class SquaredHinge(Smooth):
+    """Cξ²"""
+
+    @cached_property
+    def cap(self) -> Array:
+        return np.where(self.price > 0, np.inf, 0)
+
+    def cost(self, xi: Array) -> Array:
+        return self.price * xi**2
+
+    def conjugate(self, alpha: Array) -> Array:
+        return alpha**2 / (4 * np.where(self.price > 0, self.price, 1))
+
+    def slope(self, xi: Array) -> Array:
+        return 2 * self.price * xi
+
+    def curvature(self, xi: Array) -> Array:
+        return 2 * self.price * (xi > 0)
+
+
+class Logistic(Smooth):
+    """C log(1 + exp ξ), where ξ = −y f(x) may be negative."""
+
+    def slack(self, v: Array) -> Array:
+        return v
+
+    def cost(self, xi: Array) -> Array:
+        return self.price * np.logaddexp(0, xi)
+
+    def conjugate(self, alpha: Array) -> Array:
+        share = alpha / np.where(self.price > 0, self.price, 1)
+        log_rest = np.log1p(-np.where(share < 1, share, 0))
+        return self.price * (xlogy(share, share) + (1 - share) * log_rest)
+
+    def slope(self, xi: Array) -> Array:
+        return self.price * expit(xi)
+
+    def curvature(self, xi: Array) -> Array:
+        return self.price * expit(xi) * expit(-xi)

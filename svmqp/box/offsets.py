@@ -1,0 +1,76 @@
+"""The best offsets b for a given w."""
+
+import numpy as np
+
+from svmqp.arrays import EPS, Array
+from svmqp.box.losses import Hinge
+from svmqp.box.problem import Box
+
+TIE = 64 * EPS  # sums of caps that agree this closely are equal, as 0.1 + 0.2 and 0.3 are
+
+
+def best_offsets(box: Box, scores: Array) -> Array:
+    """For each group, the lowest and the highest offset that minimise the primal objective."""
+    residuals = box.residuals(scores)
+    if not isinstance(box.loss, Hinge):
+        return np.full((1, 2), _smooth_minimum(box, residuals))
+    return np.array(
+        [
+            hinge_interval(residuals[g], box.sign[g], box.cap[g], total)
+            for total, g in zip(box.totals, box.members)
+        ]
+    )
+
+
+def midpoints(intervals: Array) -> Array:
+    """The middle of each interval, or its finite end if it has only one."""
+    low, high = intervals.T
+    return (np.where(low == -np.inf, high, low) + np.where(high == np.inf, low, high)) / 2
+
+
+def offsets_with_mean(b: float, intervals: Array) -> Array:
+    """Offsets whose mean is b, and which lie in their intervals if that is possible."""
+    if len(intervals) == 1:
+        return np.array([b])
+    first = np.clip(2 * b - midpoints(intervals)[1], *intervals[0])
+    return np.array([first, 2 * b - first])
+
+
+def hinge_interval(residuals: Array, sign: Array, cap: Array, total: float) -> tuple[float, float]:
+    """Where total·b + Σ capᵢ (signᵢ (rᵢ − b))₊ is least.
+
+    Its slope starts at total − Σ₊ capᵢ and grows by capᵢ as b passes rᵢ, so the answer is a
+    weighted quantile of r: one order statistic, or the stretch between two neighbours.
+    """
+    if not cap.all():
+        residuals, sign, cap = (values[cap > 0] for values in (residuals, sign, cap))
+    if cap[0] == np.inf:
+        return residuals[sign > 0].max(), residuals[sign < 0].min()
+    equal_caps = cap.min() == cap.max()
+    order = slice(None) if equal_caps else np.argsort(residuals)
+    # Extended precision keeps a long running sum from blurring a tie.
+    passed = np.arange(1.0, len(cap) + 1) * cap[0] if equal_caps else _running_sum(cap[order])
+    positive = (cap * (sign > 0)).sum()
+    needed, slack = positive - total, TIE * positive + TIE * abs(total)
+    low = int(np.searchsorted(passed, needed - slack)) if needed > slack else -1
+    high = int(np.searchsorted(passed, needed + slack, side="right"))
+    inside = [k for k in (low, high) if 0 <= k < len(cap)] or [len(cap) - 1]
+    ordered = np.partition(residuals, inside) if equal_caps else residuals[order]
+    return (
+        ordered[min(low, len(cap) - 1)] if low >= 0 else -np.inf,
+        ordered[high] if high < len(cap) else np.inf,
+    )
+
+
+def _running_sum(values: Array) -> Array:
+    return np.cumsum(values, dtype=np.longdouble).astype(float)
+
+
+def _smooth_minimum(box: Box, residuals: Array) -> float:
+    from scipy.optimize import brentq
+
+    def slope(b: float) -> float:
+        return -float(box.sign @ box.loss.slope(box.loss.slack(box.sign * (residuals - b))))
+
+    reach = np.abs(residuals).max() + 1000  # past this the logistic function is 0 or 1
+    return brentq(slope, -reach, reach, xtol=EPS, maxiter=500, disp=False)

@@ -1,0 +1,138 @@
+"""The box problem. With βᵢ = signᵢ αᵢ, and g the group of variable i:
+
+    dual     maximise  Σ tᵢβᵢ − ½‖Σ βᵢφ(xᵢ)‖² − Σ conjugate(αᵢ)
+             subject to  0 ≤ αᵢ ≤ capᵢ  and, in each group,  Σ βᵢ = total_g
+
+    primal   minimise  ½‖w‖² + Σ total_g b_g + Σ cost(ξᵢ)
+             subject to  ξᵢ ≥ vᵢ = signᵢ (tᵢ − w·φ(xᵢ) − b_g)
+
+The C-SVM has sign = t = y and one group with total 0. Regression has two variables for each row.
+The ν models have a group for each sign, and so two offsets b_g: b ∓ ρ or b ± ε.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from svmqp.arrays import EPS, Array
+from svmqp.box.losses import Hinge, Loss
+from svmqp.box.spaces import Space
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    space: Space
+    sign: Array
+    target: Array
+    loss: Loss
+    totals: tuple[Any, ...] = (0,)  # one group, or the positive and then the negative variables
+    row: Array | None = None  # each variable's row, where that is not its own position
+
+    def __len__(self) -> int:
+        return len(self.sign)
+
+    @property
+    def cap(self) -> Array:
+        return self.loss.cap
+
+    @property
+    def hard(self) -> bool:
+        """Whether this is the hard margin, which has no slack."""
+        return isinstance(self.loss, Hinge) and self.loss.hard
+
+    @cached_property
+    def group(self) -> Array:
+        return ((self.sign < 0) & (len(self.totals) == 2)).view(np.int8)
+
+    @cached_property
+    def members(self) -> list[Any]:
+        """An index for each group's variables."""
+        if len(self.totals) == 1:
+            return [slice(None)]
+        return [np.flatnonzero(self.group == g) for g in (0, 1)]
+
+    @cached_property
+    def tube_noise(self) -> float:
+        """A regression's residual this near the tube is on it.
+
+        A classifier can be scaled until rounding violates no margin. A fit that passes through
+        its targets cannot, and a large C would magnify their last digits.
+        """
+        is_regression = self.row is not None and self.target.dtype == float
+        return 256 * EPS * float(np.abs(self.target).max()) if is_regression else 0
+
+    @cached_property
+    def needs_no_support(self) -> bool:
+        """Whether a constant meets every margin, so that α = 0 is optimal."""
+        if self.row is None or any(self.totals):
+            return False
+        floors, ceilings = (self.target[(self.sign == s) & (self.cap > 0)] for s in (1, -1))
+        return bool(floors.max() <= ceilings.min() + self.tube_noise)
+
+    def rows_of(self, variables: Array) -> Array:
+        return variables if self.row is None else self.row[variables]
+
+    def beta(self, alpha: Array) -> Array:
+        """Each row's coefficient in w."""
+        signed = self.sign * alpha
+        return signed if self.row is None else np.bincount(self.row, signed, len(self.space))
+
+    def combine(self, alpha: Array) -> Array:
+        """The w that stationarity asks for."""
+        return self.space.combine(self.beta(alpha))
+
+    def residuals(self, scores: Array) -> Array:
+        """tᵢ − w·φ(xᵢ): the offset that would put variable i exactly on its margin."""
+        return self.target - (scores if self.row is None else scores[self.row])
+
+    def violations(self, scores: Array, offsets: Array) -> Array:
+        """vᵢ, which is positive where a margin is not met."""
+        v = self.residuals(scores)
+        v -= offsets[0] if len(offsets) == 1 else offsets[self.group]
+        v *= self.sign
+        if self.tube_noise:
+            v[np.abs(v) <= self.tube_noise] = 0
+        return v
+
+    def imbalance(self, alpha: Array) -> Array:
+        """total_g − Σ βᵢ for each group."""
+        signed = self.sign * alpha
+        return np.array([total - signed[g].sum() for total, g in zip(self.totals, self.members)])
+
+    def primal_value(self, norm_squared: Any, offsets: Array, xi: Array) -> Any:
+        return norm_squared / 2 + (offsets * self.totals).sum() + self.loss.cost(xi).sum()
+
+    def dual_value(self, alpha: Array, norm_squared: Any) -> Any:
+        linear = (self.sign * self.target) @ alpha
+        return linear - norm_squared / 2 - self.loss.conjugate(alpha).sum()
+
+    def repaired(self, alpha: Array) -> Array:
+        """A feasible α near the given one. Variables leave their bounds only if they must."""
+        alpha = np.clip(alpha, 0, self.cap)
+        for free_only in (True, False):
+            lacking = self.imbalance(alpha)
+            if np.abs(lacking).max() <= 4 * EPS * alpha.sum():
+                break
+            for g, lack in enumerate(lacking):
+                direction = self.sign * np.sign(lack) * (self.group == g)
+                room = np.where(direction > 0, self.cap - alpha, alpha) * (direction != 0)
+                room = np.minimum(room, abs(lack))
+                if free_only:
+                    room *= (alpha > 0) & (alpha < self.cap)
+                if room.any():
+                    alpha += direction * room * min(1, abs(lack) / room.sum())
+            alpha = np.clip(alpha, 0, self.cap)
+        return alpha
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """Numbers for both sides of a box problem, right or wrong."""
+
+    w: Array
+    offsets: Array
+    alpha: Array
+    scores: Array  # of w at every row, computed from the data
+    intervals: Array  # the lowest and highest best value of each offset, for this w

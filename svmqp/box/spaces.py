@@ -1,0 +1,145 @@
+"""Where the rows φ(xᵢ) and the vector w live: in coordinates, or behind a kernel."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from svmqp.arrays import EPS, Array, Matrix, dense, squared_norms
+from svmqp.kernels.functions import Kernel
+from svmqp.kernels.products import kernel_times
+
+
+class Space(ABC):
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of rows."""
+
+    @abstractmethod
+    def combine(self, beta: Array, rows: Array | None = None) -> Array:
+        """Σ βᵢ φ(xᵢ), over all rows or over the given ones."""
+
+    @abstractmethod
+    def scores(self, w: Array, rows: Array | None = None) -> Array:
+        """w·φ(xᵢ), at all rows or at the given ones."""
+
+    @abstractmethod
+    def inner(self, u: Array, w: Array, scores: Array | None = None) -> float:
+        """u·w. With a kernel, the scores of w save work."""
+
+    def norm_squared(self, w: Array, scores: Array | None = None) -> float:
+        return max(self.inner(w, w, scores), 0)
+
+    @property
+    @abstractmethod
+    def diagonal(self) -> Array:
+        """‖φ(xᵢ)‖² for each row."""
+
+    @abstractmethod
+    def gram(self, rows: Array) -> Array:
+        """φ(xᵢ)·φ(xⱼ) among the given rows."""
+
+    @abstractmethod
+    def score_noise(self, w: Array, rows: Array) -> Array:
+        """How far rounding can move the scores of the given rows."""
+
+    @abstractmethod
+    def norm_noise(self, beta: Array) -> float:
+        """How large rounding alone makes ‖Σ βᵢ φ(xᵢ)‖² appear."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates(Space):
+    """Explicit features, dense or sparse, from which `centre` has been subtracted."""
+
+    X: Matrix
+    centre: Array
+
+    def __len__(self) -> int:
+        return self.X.shape[0]
+
+    def _at(self, rows: Array | None) -> Matrix:
+        return self.X if rows is None else self.X[rows]
+
+    def combine(self, beta: Array, rows: Array | None = None) -> Array:
+        return self._at(rows).T @ beta
+
+    def scores(self, w: Array, rows: Array | None = None) -> Array:
+        return self._at(rows) @ w
+
+    def inner(self, u: Array, w: Array, scores: Array | None = None) -> Any:
+        return u @ w
+
+    def gram(self, rows: Array) -> Array:
+        X = self.X[rows]
+        return dense(X @ X.T)
+
+    def score_noise(self, w: Array, rows: Array) -> Array:
+        return EPS * (abs(self.X[rows]) @ np.abs(w))
+
+    def norm_noise(self, beta: Array) -> float:
+        return EPS**2 * float(beta**2 @ self.diagonal)
+
+    @cached_property
+    def diagonal(self) -> Array:
+        return squared_norms(self.X)
+
+
+class Implicit(Space):
+    """A kernel's space. A vector is held as its coefficients: w = Σ wᵢ φ(xᵢ)."""
+
+    def __len__(self) -> int:
+        return len(self.diagonal)
+
+    def combine(self, beta: Array, rows: Array | None = None) -> Array:
+        return beta if rows is None else np.bincount(rows, beta, len(self))
+
+    def inner(self, u: Array, w: Array, scores: Array | None = None) -> Any:
+        used = np.flatnonzero(u)
+        return u[used] @ (self.scores(w, used) if scores is None else scores[used])
+
+    def score_noise(self, w: Array, rows: Array) -> Array:
+        lengths = np.sqrt(self.diagonal)
+        return EPS * lengths[rows] * (np.abs(w) @ lengths)
+
+    def norm_noise(self, beta: Array) -> float:
+        return EPS * float(beta**2 @ self.diagonal)
+
+
+class StoredGram(Implicit):
+    """A whole Gram matrix. `clipped` holds the eigenvectors that a repair took out of it."""
+
+    def __init__(self, K: Array, clipped: Array | None = None) -> None:
+        self.K, self.clipped = K, clipped
+
+    @cached_property
+    def diagonal(self) -> Array:
+        return np.abs(self.K.diagonal())
+
+    def scores(self, w: Array, rows: Array | None = None) -> Array:
+        return (self.K if rows is None else self.K[rows]) @ w
+
+    def gram(self, rows: Array) -> Array:
+        return self.K[np.ix_(rows, rows)]
+
+
+class ComputedGram(Implicit):
+    """A Gram matrix whose entries are computed when they are needed."""
+
+    def __init__(self, kernel: Kernel, X: Matrix) -> None:
+        self.kernel, self.X = kernel, X
+
+    @cached_property
+    def diagonal(self) -> Array:
+        return self.kernel.diagonal(self.X)
+
+    def scores(self, w: Array, rows: Array | None = None) -> Array:
+        used = np.flatnonzero(w)
+        X = self.X if rows is None else self.X[rows]
+        return kernel_times(self.kernel, X, self.X[used], w[used])
+
+    def gram(self, rows: Array) -> Array:
+        X = self.X[rows]
+        return self.kernel.block(X, X)

@@ -1,0 +1,1 @@
+"""Judge numbers against the data. Nothing here imports or calls a solver."""

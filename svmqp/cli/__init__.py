@@ -1,0 +1,20 @@
+"""The `svmqp` command. It imports the numerical libraries only once a subcommand runs."""
+
+import click
+
+from svmqp import __version__
+from svmqp.cli import fitting
+from svmqp.cli.output import Commands
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Support vector machines that prove their answers.
+
+    The exit status is 0 if the claim holds, 1 if it does not, and 2 for bad input.
+    """
+
+
+for command in (fitting.check, fitting.solve, fitting.audit):
+    main.add_command(command)

@@ -1,0 +1,105 @@
+"""The commands that take a data file: check, solve and audit."""
+
+from typing import Any
+
+import click
+
+import svmqp
+from svmqp.cli.options import Name, label_option, model_options, prepare, rows_named_as_lines
+from svmqp.cli.output import finish, json_option, require_writable
+from svmqp.errors import InputError, NotCertifiedError
+
+
+@click.command()
+@click.argument("data", default="breast_cancer")
+@model_options
+@click.option("--solver", type=Name(["osqp", "ecos", "clarabel"]), help="Use only this solver.")
+@json_option
+def check(data: str, solver: str | None, as_json: bool, **options: Any) -> None:
+    """Solve the primal and the dual, and prove that they meet.
+
+    DATA is a table, a LIBSVM file, or a built-in set: breast_cancer (the default), diabetes,
+    digits, iris or wine.
+    """
+    job = prepare(data, options)
+    with rows_named_as_lines(job.data):
+        result = svmqp.check(job.model, tol=options["tol"], solver=solver)
+    _report(job.data, result, result, result.solution, as_json)
+
+
+@click.command()
+@click.argument("data")
+@model_options
+@click.option("--test", metavar="FILE", help="Score the model on this file.")
+@click.option(
+    "--predictions",
+    metavar="FILE",
+    help="Write a CSV of predictions for the test file, or for DATA.",
+)
+@json_option
+def solve(
+    data: str, test: str | None, predictions: str | None, as_json: bool, **options: Any
+) -> None:
+    """Fit one certified model, at any size."""
+    from svmqp.cli.predicting import scored
+
+    require_writable("--predictions", predictions, data, test)
+    job = prepare(data, options)
+    new = job.data if test is None else svmqp.load(test, like=job.read)
+    if test is not None and options["standardize"]:
+        new = new.standardized(like=job.read)
+    try:
+        with rows_named_as_lines(job.data):
+            solution = svmqp.solve(job.model, tol=options["tol"])
+    except NotCertifiedError as error:
+        if error.solution is not None and not as_json:
+            click.echo(error.solution)
+        raise
+    extra = scored(solution, new, predictions) if test or predictions else ({}, [])
+    _report(job.data, solution, solution.certificate, solution, as_json, *extra)
+
+
+@click.command()
+@click.argument("data")
+@click.argument("model")
+@click.option("-C", "C", type=float, help="The -c that svm-train was given.  [default: inferred]")
+@click.option("--epsilon", type=float, help="The -p that svm-train was given.  [default: inferred]")
+@click.option(
+    "--tol", type=float, default=1e-6, show_default=True, help="The largest gap to accept."
+)
+@label_option
+@json_option
+def audit(
+    data: str, model: str, C: Any, epsilon: Any, tol: float, label: Any, as_json: bool
+) -> None:
+    """Judge a C-SVC or ε-SVR MODEL file that LIBSVM's svm-train wrote for DATA."""
+    from svmqp.tasks.libsvm_audit import audit_file
+
+    read = svmqp.load(data, label)
+    if read.y is None:
+        raise InputError("An audit needs the labels that the model was trained on.")
+    result = audit_file(read, model, C, epsilon, tol)
+    _report(read, result, result, result.solution, as_json)
+
+
+def _report(
+    data: Any,
+    shown: Any,
+    certificate: Any,
+    solution: Any,
+    as_json: bool,
+    more_fields: dict[str, Any] | None = None,
+    more_blocks: Any = (),
+) -> None:
+    from svmqp.views.describe import describe
+    from svmqp.views.records import record
+
+    def fields() -> dict[str, Any]:
+        found = record(certificate, solution, data.lines) | (more_fields or {})
+        found["notes"] = [*data.notes, *found["notes"]]
+        return found | {"rows": data.X.shape[0], "features": data.X.shape[1]}
+
+    def blocks() -> list[Any]:
+        return [*describe(data), *describe(shown, data.lines), *more_blocks]
+
+    finish(certificate.ok, as_json, fields, blocks)

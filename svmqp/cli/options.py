@@ -1,0 +1,138 @@
+"""The options that choose the data and the model."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+import svmqp
+from svmqp.errors import InputError, NotSeparableError
+
+# The options that belong to each model and each kernel.
+MODELS = {
+    "c_svm": ("C", "loss", "multiclass"),
+    "squared_hinge": ("C", "multiclass"),
+    "nu_svm": ("nu", "multiclass"),
+    "logistic": ("C", "multiclass"),
+    "svr": ("C", "epsilon"),
+    "nu_svr": ("C", "nu"),
+    "one_class": ("nu",),
+}
+KERNELS = {
+    "linear": (),
+    "poly": ("gamma", "degree", "coef0"),
+    "rbf": ("gamma", "sigma"),
+    "sigmoid": ("gamma", "coef0"),
+    "precomputed": (),
+}
+SYNONYMS = {"polynomial": "poly", "gaussian": "rbf"}
+
+
+class Name(click.Choice[str]):
+    """A choice in any letter case, with hyphens or underscores."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> str:
+        name = str(value).lower().replace("-", "_")
+        return super().convert(SYNONYMS.get(name, name), param, ctx)
+
+
+label_option = click.option(
+    "--label",
+    metavar="COLUMN",
+    help="The labels' column, by name or from 1, or none.  [default: the last]",
+)
+OPTIONS = [
+    click.option(
+        "--model", type=Name(MODELS), default="c_svm", metavar="NAME", help=", ".join(MODELS)
+    ),
+    click.option(
+        "-C", "C", type=float, help="The price of slack; inf is the hard margin.  [default: 1]"
+    ),
+    click.option("--nu", type=float, help="ν, for the ν and one-class models.  [default: 0.5]"),
+    click.option("--epsilon", type=float, help="Half the height of svr's tube.  [default: 0.1]"),
+    click.option("--loss", type=Name(["hinge", "squared_hinge"]), help="The loss of c_svm."),
+    click.option("--multiclass", type=Name(["ovo", "ovr"]), help="One-vs-one or one-vs-rest."),
+    click.option(
+        "--kernel", type=Name(KERNELS), default="linear", metavar="NAME", help=", ".join(KERNELS)
+    ),
+    click.option(
+        "--gamma", type=float, help="The kernel's γ.  [default: 1/features, as in LIBSVM]"
+    ),
+    click.option("--sigma", type=float, help="The rbf kernel's σ, in place of γ = 1/(2σ²)."),
+    click.option("--degree", type=int, help="The poly kernel's degree.  [default: 2]"),
+    click.option("--coef0", type=float, help="The constant in poly and sigmoid.  [default: 1]"),
+    click.option(
+        "--indefinite",
+        type=Name(["refuse", "clip"]),
+        default="refuse",
+        help="What to do with negative eigenvalues.",
+    ),
+    label_option,
+    click.option("--standardize", is_flag=True, help="Give each feature mean 0 and variance 1."),
+    click.option("--tol", type=float, help="The largest relative gap to certify.  [default: 1e-8]"),
+]
+
+
+def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(OPTIONS):
+        command = option(command)
+    return command
+
+
+@dataclass(frozen=True)
+class Job:
+    """The data as read, the data as fitted, and the model."""
+
+    read: Any
+    data: Any
+    model: Any
+
+
+def prepare(source: str, options: dict[str, Any]) -> Job:
+    label = options["label"]
+    read = svmqp.load(source, False if (label or "").lower() == "none" else label)
+    if options["standardize"] and options["kernel"] == "precomputed":
+        raise InputError("--standardize does not apply to a precomputed kernel.")
+    data = read.standardized() if options["standardize"] else read
+    return Job(read, data, build(data.X, data.y, options))
+
+
+def build(X: Any, y: Any, options: dict[str, Any]) -> Any:
+    name, settings = options["model"], _own(options, "model", MODELS)
+    if name == "squared_hinge":
+        name, settings["loss"] = "c_svm", name
+    settings |= {"kernel": _kernel(options, X.shape[1]), "indefinite": options["indefinite"]}
+    if name == "one_class":
+        return svmqp.one_class(X, **settings)
+    if y is None:
+        raise InputError(f"--model {name} needs labels, so --label cannot be none.")
+    return getattr(svmqp, name)(X, y, **settings)
+
+
+def _own(options: dict[str, Any], choice: str, table: dict[str, Any]) -> dict[str, Any]:
+    """The given options that belong to the chosen model or kernel. Any other is a mistake."""
+    given = {k: options[k] for names in table.values() for k in names if options[k] is not None}
+    for name in given.keys() - set(table[options[choice]]):
+        flag = "-C" if name == "C" else f"--{name}"
+        raise InputError(f"{flag} does not apply to --{choice} {options[choice]}.")
+    return given
+
+
+def _kernel(options: dict[str, Any], features: int) -> Any:
+    from svmqp.kernels.functions import NAMED
+
+    settings = _own(options, "kernel", KERNELS)
+    if "gamma" in KERNELS[options["kernel"]] and "sigma" not in settings:
+        settings.setdefault("gamma", 1 / features)
+    return NAMED[options["kernel"]](**settings)
+
+
+@contextmanager
+def rows_named_as_lines(data: Any) -> Iterator[None]:
+    try:
+        yield
+    except NotSeparableError as error:
+        error.lines = data.lines
+        raise

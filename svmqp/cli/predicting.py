@@ -1,0 +1,54 @@
+"""Score a solution on new rows, and save its predictions."""
+
+import csv
+from io import StringIO
+from typing import Any
+
+import numpy as np
+
+from svmqp.arrays import Array
+from svmqp.data.dataset import Dataset
+from svmqp.errors import InputError
+from svmqp.models.one_class import OneClass
+from svmqp.models.svr import Regressor
+from svmqp.views.blocks import Block, Paragraph
+from svmqp.views.describe import describe
+from svmqp.views.saving import save
+
+STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+
+def scored(solution: Any, data: Dataset, output: str | None) -> tuple[dict[str, Any], list[Block]]:
+    """The scores as JSON fields and as text."""
+    predicted = solution.predict(data.X)
+    score: dict[str, Any] = {}
+    if isinstance(solution.model, OneClass):
+        score = {"outliers": int((predicted < 0).sum())}
+    elif data.y is not None:
+        if (data.y.dtype.kind == "U") != (predicted.dtype.kind == "U"):
+            raise InputError(
+                f"{data.name} has labels of another kind, such as {data.y.tolist()[0]!r}."
+            )
+        if isinstance(solution.model, Regressor):
+            score = {"rmse": float(np.sqrt(np.mean((predicted - data.y) ** 2)))}
+        else:
+            correct = int((predicted == data.y).sum())
+            score = {"accuracy": correct / len(predicted), "correct": correct}
+    words = ", ".join(f"{name} {value:.6g}" for name, value in score.items())
+    blocks = [*describe(data), *([Paragraph(f"On these rows: {words}.")] if words else [])]
+    if output is not None:
+        save(_as_csv(data, predicted), output)
+        blocks.append(Paragraph(f"Wrote {len(predicted):,} predictions to {output}."))
+    return {"test": {"rows": len(predicted), **score, "notes": data.notes}}, blocks
+
+
+def _as_csv(data: Dataset, predicted: Array) -> str:
+    cells = [
+        f"'{cell}" if isinstance(cell, str) and cell.startswith(STARTS_A_FORMULA) else cell
+        for cell in predicted.tolist()
+    ]
+    text = StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["row" if data.lines is None else "line", "prediction"])
+    writer.writerows(zip(range(len(cells)) if data.lines is None else data.lines.tolist(), cells))
+    return text.getvalue()

@@ -1,0 +1,1 @@
+"""Files and arrays in, validated numbers out."""

@@ -1,0 +1,1 @@
+"""scikit-learn's five SVM estimators, with certified fits."""

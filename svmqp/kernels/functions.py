@@ -1,0 +1,192 @@
+"""The kernel functions. Each takes two matrices of rows and returns every pair's value."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmqp.arrays import Array, Matrix, centre_of, centred, dense, squared_norms
+from svmqp.data import validate
+from svmqp.errors import InputError
+from svmqp.kernels.maps import PolynomialMap, TaylorMap
+
+# ‖x‖² + ‖z‖² − 2x·z is fast, but loses digits in proportion to γ‖x‖². Past this, subtract first.
+LARGEST_EXPANDED = 1e4
+
+
+class Kernel(ABC):
+    @property
+    def definite(self) -> bool:
+        """Whether a theorem makes every Gram matrix positive semidefinite."""
+        return False
+
+    @abstractmethod
+    def block(self, A: Matrix, B: Matrix) -> Array:
+        """k(a, b) for each row a of A and b of B, which are already validated."""
+
+    def __call__(self, A: Any, B: Any = None) -> Any:
+        """The Gram matrix of A, or of A against B. Two single points give a number."""
+        if B is not None and np.ndim(A) == np.ndim(B) == 1:
+            return float(self([A], [B])[0, 0])
+        A = validate.matrix(A)
+        B = A if B is None else validate.matrix(B)
+        if A.shape[1] != B.shape[1]:
+            raise InputError(f"The points have {A.shape[1]} and {B.shape[1]} coordinates.")
+        return self.block(A, B)
+
+    def diagonal(self, X: Matrix) -> Array:
+        """k(x, x) for each row."""
+        parts = (X[start : start + 64] for start in range(0, X.shape[0], 64))
+        return np.concatenate([self.block(part, part).diagonal() for part in parts])
+
+
+@dataclass(frozen=True)
+class Linear(Kernel):
+    """x·z"""
+
+    definite = True
+
+    def block(self, A: Matrix, B: Matrix) -> Array:
+        return dense(A @ B.T)
+
+
+@dataclass(frozen=True)
+class Polynomial(Kernel):
+    """(γ x·z + c)^d, where c is `coef0`"""
+
+    degree: int = 2
+    coef0: float = 1
+    gamma: float = 1
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "degree", validate.whole("degree", self.degree))
+        validate.number("coef0", self.coef0, np.isfinite, "a finite number")
+        validate.nonnegative("gamma", self.gamma)
+
+    @property
+    def definite(self) -> bool:
+        return self.coef0 >= 0
+
+    def block(self, A: Matrix, B: Matrix) -> Array:
+        base = float(self.gamma) * dense(A @ B.T) + float(self.coef0)
+        power = np.ones_like(base)
+        for bit in f"{self.degree:b}":  # squaring is many times faster than np.power
+            power *= power
+            if bit == "1":
+                power *= base
+        return power
+
+    def feature_map(self, all_products: bool = False) -> PolynomialMap:
+        return PolynomialMap(self.degree, float(self.coef0), float(self.gamma), all_products)
+
+
+@dataclass(frozen=True, init=False)
+class RBF(Kernel):
+    """The Gaussian kernel exp(−γ‖x − z‖²), where γ = 1/(2σ²). Give one of them; γ is 1 if not."""
+
+    gamma: float
+    definite = True
+
+    def __init__(self, gamma: float | None = None, sigma: float | None = None) -> None:
+        if gamma is not None and sigma is not None:
+            raise InputError("Give gamma or sigma, not both: gamma = 1/(2 sigma²).")
+        if sigma is not None:
+            gamma = 0.5 / validate.positive("sigma", sigma) ** 2
+        gamma = 1 if gamma is None else gamma
+        object.__setattr__(self, "gamma", validate.nonnegative("gamma", gamma))
+
+    def block(self, A: Matrix, B: Matrix) -> Array:
+        centre = centre_of(B)
+        A, B = centred(A, centre), centred(B, centre)
+        left, right = self.gamma * squared_norms(A), self.gamma * squared_norms(B)
+        if min(left.max(), right.max()) > LARGEST_EXPANDED:
+            from scipy.spatial.distance import cdist
+
+            return np.exp(-self.gamma * cdist(dense(A), dense(B), "sqeuclidean"))
+        exponent = dense((2 * self.gamma * A) @ B.T)
+        exponent -= left[:, None]
+        exponent -= right
+        return np.exp(exponent, out=exponent)
+
+    def feature_map(self, degree: int) -> TaylorMap:
+        """The infinite feature map, cut off after the terms of the given degree."""
+        return TaylorMap(validate.whole("degree", degree), validate.positive("gamma", self.gamma))
+
+
+@dataclass(frozen=True)
+class Sigmoid(Kernel):
+    """tanh(γ x·z + c), which on most data is not a kernel"""
+
+    gamma: float = 1
+    coef0: float = 1
+
+    def __post_init__(self) -> None:
+        validate.number("coef0", self.coef0, np.isfinite, "a finite number")
+        validate.nonnegative("gamma", self.gamma)
+
+    def block(self, A: Matrix, B: Matrix) -> Array:
+        return np.tanh(self.gamma * dense(A @ B.T) + self.coef0)
+
+
+@dataclass(frozen=True)
+class Precomputed(Kernel):
+    """X is the Gram matrix. A new row holds its kernel values against the training rows."""
+
+    def block(self, A: Matrix, B: Matrix) -> Array:
+        raise InputError("A precomputed kernel has no formula to evaluate; X holds its values.")
+
+
+@dataclass(frozen=True)
+class Custom(Kernel):
+    """A user's function, of two matrices of rows or, if `pointwise`, of two points."""
+
+    function: Callable[[Any, Any], Any]
+    pointwise: bool
+
+    @classmethod
+    def of(cls, function: Callable[[Any, Any], Any], X: Matrix) -> "Custom":
+        # With other sizes than X's width, only a function of matrices can return the right shape.
+        shape = (4, 5) if X.shape[1] in (2, 3) else (2, 3)
+        A, B = (X[np.arange(size) % X.shape[0]] for size in shape)
+        with suppress(ValueError, TypeError, IndexError):
+            if np.shape(function(A, B)) == shape:
+                return cls(function, pointwise=False)
+        return cls(function, pointwise=True)
+
+    def block(self, A: Matrix, B: Matrix) -> Array:
+        try:
+            if self.pointwise:
+                A, B = dense(A), dense(B)
+                values: Any = [[self.function(a, b) for b in B] for a in A]
+            else:
+                values = self.function(A, B)
+        except (ValueError, TypeError, IndexError) as error:
+            raise InputError(f"The kernel function fails on these rows: {error}") from error
+        values = values.toarray() if sparse.issparse(values) else values
+        return validate.shaped("The kernel function's result", values, (A.shape[0], B.shape[0]))
+
+
+NAMED: dict[str, Callable[[], Kernel]] = {
+    "linear": Linear,
+    "poly": Polynomial,
+    "rbf": RBF,
+    "sigmoid": Sigmoid,
+    "precomputed": Precomputed,
+}
+
+
+def as_kernel(kernel: Any, X: Matrix) -> Kernel:
+    """The kernel that a user means by None, a name, a class, an instance or a function."""
+    if kernel is None:
+        return Linear()
+    if isinstance(kernel, type) and issubclass(kernel, Kernel):
+        kernel = kernel()
+    if not callable(kernel):
+        kernel = NAMED[validate.choice("kernel", kernel, NAMED)]()
+    if isinstance(kernel, Precomputed) and X.shape[0] != X.shape[1]:
+        raise InputError(f"A precomputed kernel needs a square X, but its shape is {X.shape}.")
+    return kernel if isinstance(kernel, Kernel) else Custom.of(kernel, X)

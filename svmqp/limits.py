@@ -1,0 +1,18 @@
+"""The sizes past which a request is refused, before it can exhaust the machine."""
+
+from svmqp.errors import LimitError
+
+CLASSES = 100  # one-vs-one then fits 4,950 models
+FEATURES = 20_000_000  # w alone then takes 160 MB
+FILE_BYTES = 2_000_000_000  # of text once unpacked, which takes several times that to parse
+DENSE_ENTRIES = 500_000_000  # 4 GB, in a dense array that svmqp itself would make
+GRAM_ROWS = 12_000  # a whole Gram matrix of 1.2 GB, which takes minutes to decompose
+CVXPY_ENTRIES = 10_000_000  # of data in one solve by a general solver, which then takes minutes
+MAP_TERMS = 200_000  # named features in an explicit feature map
+
+
+def require(size: float, limit: float, what: str, way_out: str) -> None:
+    """Refuse `size` if it is past `limit`. `what` has a {} for the size."""
+    if size > limit:
+        shown = f"{int(size):,}" if size < 10**18 else "more than 10¹⁸"
+        raise LimitError(f"{what.format(shown)}, and the limit is {int(limit):,}. {way_out}")

@@ -1,0 +1,109 @@
+"""The rows as a kernel sees them: features for CVXPY, and a space for the box problem."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from svmqp.arrays import Array, Matrix, centre_of, centred, dense, dense_if_quicker
+from svmqp.box.spaces import ComputedGram, Coordinates, Implicit, Space, StoredGram
+from svmqp.data import validate
+from svmqp.errors import InputError
+from svmqp.kernels import gram
+from svmqp.kernels.functions import Custom, Kernel, Linear, Polynomial, Precomputed, as_kernel
+from svmqp.kernels.maps import FeatureMap
+from svmqp.kernels.predictors import Affine, Expansion
+
+# Explicit features keep twice the digits that a Gram matrix does, so few are better than none.
+MOST_EXPLICIT_TERMS = 300
+MOST_EXPLICIT_ENTRIES = 30_000_000
+MOST_STORED_ROWS = 1000  # a Gram matrix this small is quicker to keep than to recompute
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    X: Matrix
+    kernel: Kernel
+    clip: bool
+    shiftable: bool = True  # whether b absorbs a shift of the features, so that we may centre them
+
+    @classmethod
+    def of(cls, X: Matrix, kernel: Any, indefinite: str, shiftable: bool = True) -> "Embedding":
+        clip = validate.choice("indefinite", indefinite, ("refuse", "clip")) == "clip"
+        kernel = as_kernel(kernel, X)
+        return cls(
+            X if isinstance(kernel, Custom) else dense_if_quicker(X), kernel, clip, shiftable
+        )
+
+    def among(self, rows: Array) -> "Embedding":
+        X = self.X[rows][:, rows] if isinstance(self.kernel, Precomputed) else self.X[rows]
+        return Embedding(X, self.kernel, self.clip, self.shiftable)
+
+    @cached_property
+    def feature_map(self) -> FeatureMap | None:
+        if not (isinstance(self.kernel, Polynomial) and self.kernel.definite):
+            return None
+        feature_map = self.kernel.feature_map()
+        most = min(MOST_EXPLICIT_TERMS, MOST_EXPLICIT_ENTRIES // self.X.shape[0])
+        small = self.kernel.degree <= most and feature_map.size(self.X.shape[1]) <= most
+        return feature_map if small else None
+
+    @property
+    def explicit(self) -> bool:
+        """Whether w has coordinates that mean something."""
+        return isinstance(self.kernel, Linear) or self.feature_map is not None
+
+    @cached_property
+    def features(self) -> Matrix:
+        """φ(X) or, if that is not explicit, a factor of the Gram matrix."""
+        if self.feature_map is not None:
+            with np.errstate(over="ignore", invalid="ignore"):
+                return self._in_range(self.feature_map(self.X))
+        if self.explicit:
+            return self.X
+        way_out = "Use solve, which needs no features, or fewer rows."
+        gram.require_room(self.X.shape[0], "A CVXPY problem with a kernel", way_out)
+        return gram.factor(self.space.gram(np.arange(self.X.shape[0])))
+
+    @cached_property
+    def coordinates(self) -> Coordinates:
+        features = self.features
+        centre = centre_of(features) if self.shiftable else np.zeros(features.shape[1])
+        return Coordinates(centred(features, centre), centre)
+
+    @cached_property
+    def space(self) -> Space:
+        return self.coordinates if self.explicit else self._implicit()
+
+    def _implicit(self) -> Implicit:
+        X, kernel = self.X, self.kernel
+        if kernel.definite and X.shape[0] > MOST_STORED_ROWS:
+            space = ComputedGram(kernel, X)
+            with np.errstate(over="ignore"):
+                self._in_range(space.diagonal)
+            return space
+        way_out = "Use fewer rows, or a kernel that is always definite, such as RBF."
+        gram.require_room(X.shape[0], "Testing that this kernel is definite", way_out)
+        with np.errstate(over="ignore", invalid="ignore"):
+            K = self._in_range(dense(X) if isinstance(kernel, Precomputed) else kernel.block(X, X))
+        return StoredGram(K) if kernel.definite else StoredGram(*gram.semidefinite(K, self.clip))
+
+    def _in_range(self, values: Array) -> Array:
+        if not validate.in_range(values):
+            raise InputError(
+                f"The kernel overflows at this scale: X reaches {abs(self.X).max():.3g}. "
+                "Standardise the features, or lower gamma or the degree."
+            )
+        return values
+
+    def expansion(self, beta: Array) -> Array:
+        """The coefficients that give, with the kernel itself, the scores of the repaired kernel."""
+        clipped = self.space.clipped if isinstance(self.space, StoredGram) else None
+        return beta if clipped is None else beta - clipped @ (beta @ clipped)
+
+    def predictor(self, w: Array, offset: float) -> Affine | Expansion:
+        """f(x), for a w and an offset in `space`."""
+        if self.explicit:
+            return Affine(self.feature_map, self.coordinates.centre, w, offset)
+        return Expansion.over_support(self.kernel, self.X, self.expansion(w), offset)

@@ -1,0 +1,85 @@
+"""The one-class SVM, which separates all but a share ν of the rows from the origin."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from svmqp.arrays import Array
+from svmqp.box.losses import Hinge
+from svmqp.box.problem import Box
+from svmqp.box.spaces import Space
+from svmqp.certify import kkt
+from svmqp.data import validate
+from svmqp.data.sample import Sample
+from svmqp.models.c_svm import SOFT_MARGIN
+from svmqp.models.embedding import Embedding
+from svmqp.models.model import Model, labelled
+
+
+def one_class(
+    X: Any, nu: float = 0.5, *, kernel: Any = None, weights: Any = None, indefinite: str = "refuse"
+) -> "OneClass":
+    """Novelty detection with f(x) = w·φ(x) − ρ, so that b = −ρ. n is the sum of the weights."""
+    nu = validate.fraction("nu", nu)
+    sample = Sample.unlabelled(X, weights)
+    return OneClass(sample, Embedding.of(sample.X, kernel, indefinite, shiftable=False), nu)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OneClass(Model):
+    nu: float
+
+    title = "one-class SVM"
+    formulas = SOFT_MARGIN | {
+        kkt.MARGIN: "w·xᵢ ≥ ρ − ξᵢ",
+        kkt.MU: "μᵢ ≥ 0, so αᵢ ≤ 1/(νn)",
+        kkt.STATIONARY_W: "w = Σαᵢxᵢ",
+        kkt.STATIONARY_B: "Σαᵢ = 1",
+        kkt.STATIONARY_XI: "1/(νn) − αᵢ − μᵢ = 0",
+        kkt.ALPHA_SLACKNESS: "αᵢ(w·xᵢ − ρ + ξᵢ) = 0",
+    }
+
+    @property
+    def C(self) -> float:
+        return 1 / (self.nu * self.sample.weights.sum())
+
+    @cached_property
+    def rho(self) -> cp.Variable:
+        return cp.Variable(name="rho")
+
+    @cached_property
+    def b(self) -> cp.Expression:
+        return -self.rho
+
+    @cached_property
+    def primal(self) -> cp.Problem:
+        """min ½‖w‖² − ρ + C Σξᵢ  subject to  w·xᵢ ≥ ρ − ξᵢ,  ξᵢ ≥ 0,  with C = 1/(νn)."""
+        w, xi, rho, X, C = self.w, self.xi, self.rho, self._X, self._C(self.C)
+        return cp.Problem(
+            cp.Minimize(cp.sum_squares(w) / 2 - rho + cp.sum(cp.multiply(C, xi))),
+            labelled(alpha=X @ w >= rho - xi, mu=xi >= 0),
+        )
+
+    @cached_property
+    def dual(self) -> cp.Problem:
+        """max −½‖Σαᵢxᵢ‖²  subject to  Σαᵢ = 1,  0 ≤ αᵢ ≤ 1/(νn)."""
+        alpha, X, C = self.alpha, self._X, self._C(self.C)
+        return cp.Problem(
+            cp.Maximize(-cp.sum_squares(X.T @ alpha) / 2),
+            [cp.sum(alpha) == 1, alpha >= 0, alpha <= C],
+        )
+
+    def as_box(self, space: Space) -> Box:
+        return Box(space, self.y, np.zeros(len(self.y)), Hinge(self._price(self.C)), (1,))
+
+    def widths(self, offsets: Array) -> dict[str, float]:
+        return {"rho": -float(offsets[0])}
+
+    def labels(self, decision: Array) -> Array:
+        return np.where(decision < 0, -1, 1)
+
+    def roles(self, side: Array, decision: Array) -> Array:
+        return np.array(["inlier", "on boundary", "outlier"])[side + 1]

@@ -1,0 +1,191 @@
+"""Support vector regression, with a given tube (ε-SVR) or one that is solved for (ν-SVR).
+
+Each row has two margins, the tube's top and bottom. So `alpha` and `xi` have two rows: α and ξ for
+a target above the tube, then α* and ξ* for one below it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from svmqp.arrays import Array, centre_of
+from svmqp.box.losses import Hinge
+from svmqp.box.problem import Box
+from svmqp.box.spaces import Space
+from svmqp.certify import kkt
+from svmqp.data import validate
+from svmqp.data.sample import Sample
+from svmqp.models.c_svm import SOFT_MARGIN
+from svmqp.models.embedding import Embedding
+from svmqp.models.model import Model, labelled
+
+TUBE = SOFT_MARGIN | {
+    kkt.MARGIN: "−ε − ξᵢ* ≤ tᵢ − f(xᵢ) ≤ ε + ξᵢ",
+    kkt.STATIONARY_W: "w = Σ(αᵢ − αᵢ*)xᵢ",
+    kkt.STATIONARY_B: "Σ(αᵢ − αᵢ*) = 0",
+    kkt.ALPHA_SLACKNESS: "αᵢ(ε + ξᵢ ∓ (tᵢ − f(xᵢ))) = 0",
+}
+
+
+def svr(
+    X: Any,
+    t: Any,
+    C: float = 1.0,
+    epsilon: float = 0.1,
+    *,
+    kernel: Any = None,
+    weights: Any = None,
+    indefinite: str = "refuse",
+) -> "EpsilonSVR":
+    """ε-insensitive regression of the targets t."""
+    validate.positive("C", C)
+    validate.nonnegative("epsilon", epsilon)
+    sample = Sample.for_regression(X, t, weights)
+    return EpsilonSVR(sample, Embedding.of(sample.X, kernel, indefinite), C, epsilon)
+
+
+def nu_svr(
+    X: Any,
+    t: Any,
+    C: float = 1.0,
+    nu: float = 0.5,
+    *,
+    kernel: Any = None,
+    weights: Any = None,
+    indefinite: str = "refuse",
+) -> "NuSVR":
+    """Regression whose tube leaves out at most a share ν of the rows. n is the sum of weights."""
+    C, nu = validate.positive("C", C), validate.fraction("nu", nu)
+    sample = Sample.for_regression(X, t, weights)
+    return NuSVR(sample, Embedding.of(sample.X, kernel, indefinite), C, nu)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Regressor(Model):
+    C: float
+
+    @cached_property
+    def xi(self) -> cp.Expression:
+        return cp.vstack([cp.Variable(len(self.y), name=name) for name in ("xi", "xi_star")])
+
+    @cached_property
+    def alpha(self) -> cp.Expression:
+        return cp.vstack([cp.Variable(len(self.y), name=name) for name in ("alpha", "alpha_star")])
+
+    def _primal(self, epsilon: cp.Expression, tube_cost: Any = 0) -> cp.Problem:
+        w, b, (xi, xi_star) = self.w, self.b, self.xi.variables()
+        X, t, C = self._X, cp.Constant(self.sample.y, name="t"), self._C(self.C)
+        return cp.Problem(
+            cp.Minimize(cp.sum_squares(w) / 2 + cp.sum(cp.multiply(C, xi + xi_star)) + tube_cost),
+            labelled(
+                alpha=t - (X @ w + b) <= epsilon + xi,
+                alpha_star=X @ w + b - t <= epsilon + xi_star,
+                mu=xi >= 0,
+                mu_star=xi_star >= 0,
+            ),
+        )
+
+    def _dual_parts(self) -> tuple[cp.Expression, cp.Expression, list[cp.Constraint]]:
+        """Σtᵢβᵢ − ½‖Σβᵢxᵢ‖² for β = α − α*, then Σ(αᵢ + αᵢ*), then the shared constraints."""
+        alpha, alpha_star = self.alpha.variables()
+        X, t, C = self._X, cp.Constant(self.sample.y, name="t"), self._C(self.C)
+        beta = alpha - alpha_star
+        return (
+            t @ beta - cp.sum_squares(X.T @ beta) / 2,
+            cp.sum(alpha + alpha_star),
+            [cp.sum(beta) == 0, alpha >= 0, alpha <= C, alpha_star >= 0, alpha_star <= C],
+        )
+
+    def _box(self, space: Space, epsilon: float, totals: tuple[float, ...]) -> Box:
+        count, t = len(self.y), self.y - self.level
+        sign, row = np.repeat([1.0, -1.0], count), np.tile(np.arange(count), 2)
+        loss = Hinge(self._price(self.C)[row])
+        return Box(space, sign, t[row] - sign * epsilon, loss, totals, row)
+
+    @cached_property
+    def level(self) -> float:
+        return float(centre_of(self.y[:, None])[0])
+
+    @property
+    def alpha_shape(self) -> tuple[int, ...]:
+        return (2, len(self.y))
+
+    def read_alpha(self, alpha: Any, name: str = "alpha") -> Array:
+        values = validate.floats(name, alpha)
+        if name == "alpha" and values.size == len(self.y):  # the differences α − α*
+            return np.maximum([values, -values], 0).ravel()
+        return super().read_alpha(
+            values.reshape(2, -1) if values.size == 2 * len(self.y) else values, name
+        )
+
+    def labels(self, decision: Array) -> Array:
+        return decision
+
+    def roles(self, side: Array, decision: Array) -> Array:
+        return np.select(
+            [side[0] > 0, side[1] > 0, side.max(axis=0) == 0],
+            ["above tube", "below tube", "on tube"],
+            "inside tube",
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EpsilonSVR(Regressor):
+    epsilon: float
+
+    title = "ε-SVR"
+    formulas = TUBE
+
+    @cached_property
+    def primal(self) -> cp.Problem:
+        """min ½‖w‖² + C Σ(ξᵢ + ξᵢ*)  subject to  −ε − ξᵢ* ≤ tᵢ − f(xᵢ) ≤ ε + ξᵢ,  ξ, ξ* ≥ 0."""
+        return self._primal(cp.Constant(float(self.epsilon), name="epsilon"))
+
+    @cached_property
+    def dual(self) -> cp.Problem:
+        """max Σtᵢβᵢ − ½‖Σβᵢxᵢ‖² − ε Σ(αᵢ + αᵢ*)  subject to  Σβᵢ = 0,  0 ≤ α, α* ≤ C."""
+        fit, total, constraints = self._dual_parts()
+        return cp.Problem(cp.Maximize(fit - float(self.epsilon) * total), constraints)
+
+    def as_box(self, space: Space) -> Box:
+        return self._box(space, float(self.epsilon), (0,))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NuSVR(Regressor):
+    nu: float
+
+    title = "ν-SVR"
+    formulas = TUBE | {kkt.STATIONARY_B: "Σαᵢ = Σαᵢ* = Cνn/2"}
+
+    @cached_property
+    def epsilon(self) -> cp.Variable:
+        return cp.Variable(name="epsilon")
+
+    @property
+    def budget(self) -> float:
+        """Cνn, the price of widening the tube."""
+        return self.C * self.nu * self.sample.weights.sum()
+
+    @cached_property
+    def primal(self) -> cp.Problem:
+        """The ε-SVR's primal plus Cνn·ε, with ε as a variable."""
+        return self._primal(self.epsilon, cp.Constant(self.budget, name="B") * self.epsilon)
+
+    @cached_property
+    def dual(self) -> cp.Problem:
+        """max Σtᵢβᵢ − ½‖Σβᵢxᵢ‖²  subject to  Σβᵢ = 0,  Σ(αᵢ + αᵢ*) = Cνn,  0 ≤ α, α* ≤ C."""
+        fit, total, constraints = self._dual_parts()
+        return cp.Problem(cp.Maximize(fit), [*constraints, total == self.budget])
+
+    def as_box(self, space: Space) -> Box:
+        return self._box(space, 0, (self.budget / 2, -self.budget / 2))
+
+    def _spread(self, **width: Any) -> Array:
+        return validate.shaped("epsilon", width.get("epsilon"), ()) * np.array([1, -1])
+
+    def widths(self, offsets: Array) -> dict[str, float]:
+        return {"epsilon": float(offsets[0] - offsets[1]) / 2}

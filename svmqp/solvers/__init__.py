@@ -1,0 +1,1 @@
+"""Ways to find an answer. None is trusted: `svmqp.certify` judges what they return."""

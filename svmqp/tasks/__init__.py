@@ -1,0 +1,1 @@
+"""The verbs, and the results that they return."""

@@ -1,0 +1,87 @@
+"""`check`: solve the primal and the dual separately, and prove that they meet."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from svmqp import limits
+from svmqp.arrays import stored
+from svmqp.certify.certificate import Conditions, judged
+from svmqp.errors import NotCertifiedError
+from svmqp.models.model import Model
+from svmqp.models.multiclass import Multiclass
+from svmqp.solvers.engines import Budget
+from svmqp.solvers.refinement import require_separable
+from svmqp.tasks.result import Attempt, Result
+from svmqp.tasks.several import MulticlassSolution, summed
+from svmqp.tasks.solution import Solution
+from svmqp.tasks.solve import best_solution, require_model, separability_explained, tolerance
+from svmqp.tasks.two_solves import solve_side
+
+# Past either size, two CVXPY solves take more than a few seconds.
+MOST_ROWS = 6000
+MOST_ENTRIES = 300_000  # of the features, or of the Gram matrix
+
+
+def check(model: Any, *, tol: float | None = None, solver: str | None = None) -> Result:
+    """Certify p* = d* and the KKT conditions. A named solver is the only one used."""
+    if isinstance(model, Multiclass):
+        parts = {key: check(part, tol=tol, solver=solver) for key, part in model.parts.items()}
+        solution = MulticlassSolution(model, {key: part.solution for key, part in parts.items()})
+        attempts = tuple(attempt for part in parts.values() for attempt in part.attempts)
+        notes = tuple(dict.fromkeys(note for part in parts.values() for note in part.notes))
+        return Result.of(
+            summed([*parts.values()]), solution, attempts=attempts, notes=notes, parts=parts
+        )
+    require_model(model, "check")
+    tol = tolerance(tol)
+    rows = len(model.sample)
+    entries = rows**2
+    if model.embedding.explicit:
+        entries = stored(model.features).size + model.features.shape[1]
+    if solver is None and (rows > MOST_ROWS or entries > MOST_ENTRIES):
+        note = (
+            f"Past {MOST_ROWS:,} rows or {MOST_ENTRIES:,} entries, two CVXPY solves are slow. "
+            "One engine run gave both sides, and the certificate is the same."
+        )
+        return _by_engine(model, tol, (), note)
+    way_out = "Name no solver, and an engine is used."
+    limits.require(entries, limits.CVXPY_ENTRIES, "CVXPY would get {} entries", way_out)
+    with separability_explained(model):
+        if model.box.hard:  # a solver's "infeasible" proves nothing, and this finds the proof
+            require_separable(model.box)
+        primal, dual = (solve_side(model, side, solver, tol) for side in ("primal", "dual"))
+    attempts = (*primal.attempts, *dual.attempts)
+    if primal.solution and dual.solution:
+        result = _compared(model, primal.solution, dual.solution, attempts)
+        if result.ok or solver is not None:
+            return result
+    if solver is None:
+        return _by_engine(model, tol, attempts, "No CVXPY solver solved both problems.")
+    failed = next(attempt for attempt in attempts if attempt.raw_error == np.inf)
+    if (only := primal.solution or dual.solution) is None:
+        raise NotCertifiedError(f"{solver} gave no answer ({failed.status}). Try another solver.")
+    note = f"{solver} gave no answer to the {failed.problem}, so the other problem gave both sides."
+    return Result.of(only.certificate, only, attempts=attempts, notes=(note,))
+
+
+def _compared(
+    model: Model, primal: Solution, dual: Solution, attempts: tuple[Attempt, ...]
+) -> Result:
+    """p from the primal's (w, b) and d from the dual's α, then the primal recovered from that α."""
+    box, tol = model.box, dual.certificate.tol
+    joint = model.certify(box, replace(primal.answer, alpha=dual.answer.alpha), tol)
+    apart = box.space.norm_squared(primal.answer.w - dual.answer.w) / 2
+    difference = max(apart and apart / max(abs(joint.p), abs(joint.d)), dual.certificate.error)
+    recovery = judged("recovery", "α gives the primal's w and cost", difference, tol)
+    return Result.of(
+        replace(joint, kkt=Conditions([*joint.kkt, recovery])), dual, attempts=attempts
+    )
+
+
+def _by_engine(model: Model, tol: float, earlier: tuple[Attempt, ...], note: str) -> Result:
+    solution = best_solution(model, Budget(tol))
+    c = solution.certificate
+    attempt = Attempt("both", solution.method, "finished", abs(c.gap), 0, c.ok)
+    return Result.of(c, solution, attempts=(*earlier, attempt), notes=(note,))

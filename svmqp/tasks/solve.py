@@ -1,0 +1,89 @@
+"""`solve`: the quickest way to one certified solution."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from svmqp.arrays import Array
+from svmqp.certify.certificate import TOLERANCE
+from svmqp.data import validate
+from svmqp.errors import InputError, NotCertifiedError, NotSeparableError
+from svmqp.models.model import Model
+from svmqp.models.multiclass import Multiclass
+from svmqp.models.nu_svm import NuSVM
+from svmqp.solvers.active_set import UnboundedDual
+from svmqp.solvers.engines import Budget, candidates
+from svmqp.tasks.several import MulticlassSolution
+from svmqp.tasks.solution import Solution
+
+HULLS_MEET = 1e-7  # a kernel resolves distances only to the square root of the rounding error
+
+
+def solve(model: Any, *, tol: float | None = None) -> Any:
+    """A solution whose certificate holds. If there is none, `NotCertifiedError` has the best."""
+    solution = best_solution(model, Budget(tolerance(tol)))
+    if not solution.certificate.ok:
+        raise NotCertifiedError(shortfall(solution), solution)
+    return solution
+
+
+def tolerance(tol: float | None, default: float = TOLERANCE) -> float:
+    return default if tol is None else validate.positive("tol", tol)
+
+
+def require_model(model: Any, verb: str) -> None:
+    if not isinstance(model, Model):
+        raise InputError(
+            f"{verb} needs a model of two classes, one class or regression, such as "
+            f"svmqp.c_svm(X, y), but it got a {type(model).__name__}."
+        )
+
+
+def best_solution(model: Any, budget: Budget) -> Any:
+    """The first solution that is certified, or else the one that comes nearest."""
+    if isinstance(model, Multiclass):
+        parts = {key: best_solution(part, budget) for key, part in model.parts.items()}
+        return MulticlassSolution(model, parts)
+    require_model(model, "solve")
+    found = []
+    with separability_explained(model):
+        for method, answer, steps in candidates(model.box, budget):
+            certificate = model.certify(model.box, answer, budget.tol)
+            found.append(Solution(model, answer, certificate, method, steps))
+            if certificate.ok:
+                return found[-1]
+    return min(found, key=lambda solution: solution.certificate.error)
+
+
+def shortfall(solution: Any) -> str:
+    certificate, X = solution.certificate, solution.model.sample.X
+    nu = " A ν that is too small leaves w near 0." * isinstance(solution.model, NuSVM)
+    return (
+        f"The fit is not certified: it reached a gap of {certificate.error:.2g}, and the tolerance "
+        f"is {certificate.tol:g}. The usual cause is the scale of the data (X reaches "
+        f"{max(X.max(), -X.min()):.3g}) or of C. Standardise the features, lower C, or raise tol."
+        + nu
+    )
+
+
+@contextmanager
+def separability_explained(model: Model) -> Iterator[None]:
+    """Turn a ray along which the dual is unbounded into a point in both convex hulls."""
+    try:
+        yield
+    except UnboundedDual as unbounded:
+        raise _not_separable(model, unbounded.ray) from None
+
+
+def _not_separable(model: Model, ray: Array) -> Exception:
+    box, positive = model.box, model.y > 0
+    weights = ray / np.where(positive, ray[positive].sum(), ray[~positive].sum())
+    apart = box.space.norm_squared(box.combine(weights))
+    if not apart <= HULLS_MEET**2 * 100 * (weights @ box.space.diagonal):
+        return NotCertifiedError("Rounding hides whether the classes separate. Use a finite C.")
+    point = model.features.T @ (weights * positive) if model.embedding.explicit else None
+    origin = np.arange(len(ray)) if model.sample.origin is None else model.sample.origin
+    negative_rows, positive_rows = (origin[(ray > 0) & side] for side in (~positive, positive))
+    return NotSeparableError(point, weights, negative_rows.tolist(), positive_rows.tolist())

@@ -1,0 +1,1 @@
+"""Results as text, mathematics, pictures and pages."""

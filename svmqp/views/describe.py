@@ -1,0 +1,197 @@
+"""What each kind of result says about itself."""
+
+from collections import Counter
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from svmqp.certify.certificate import Certificate, Conditions
+from svmqp.data.dataset import Dataset
+from svmqp.errors import listing, name_rows
+from svmqp.kernels.compare import MapTest
+from svmqp.kernels.functions import Custom, Linear
+from svmqp.models.classifier import Classifier
+from svmqp.models.model import Model
+from svmqp.models.multiclass import Multiclass
+from svmqp.models.svr import Regressor
+from svmqp.tasks.result import Attempt, Result
+from svmqp.tasks.several import MulticlassSolution
+from svmqp.tasks.solution import Solution
+from svmqp.views.blocks import Block, Paragraph, Table, html_of, text_of
+
+MOST_PARTS = 15  # pairs of classes that are listed; failures come first
+
+
+def as_text(thing: Any, lines: Any = None) -> str:
+    return text_of(describe(thing, lines))
+
+
+def as_html(thing: Any) -> str:
+    return html_of(describe(thing))
+
+
+def point(values: Any) -> str:
+    return f"({listing(f'{value + 0.0:.5g}' for value in values)})"
+
+
+@singledispatch
+def describe(thing: Any, lines: Any = None) -> list[Block]:
+    """`lines` has each row's line number, if rows are to be named as in their file."""
+    raise TypeError(f"{type(thing).__name__} has no description")
+
+
+@describe.register
+def _(data: Dataset, lines: Any = None) -> list[Block]:
+    size = f"{data.name}: {data.X.shape[0]:,} rows, {data.X.shape[1]:,} features."
+    return [Paragraph(" ".join([size, *data.notes]))]
+
+
+@describe.register
+def _(model: Model, lines: Any = None) -> list[Block]:
+    words = f"{_settings(model)}, on {len(model.sample):,} rows"
+    if isinstance(model, Classifier):
+        negative, positive = model.classes.tolist()
+        words += f"; y = +1 is {positive!r} and y = −1 is {negative!r}"
+    return [Paragraph(f"Model: {words}.")]
+
+
+@describe.register
+def _(model: Multiclass, lines: Any = None) -> list[Block]:
+    scheme = {"ovo": "one-vs-one", "ovr": "one-vs-rest"}[model.scheme]
+    first = next(iter(model.parts.values()))
+    return [Paragraph(f"Model: {_settings(first)}, {scheme} over {len(model.classes)} classes.")]
+
+
+def _settings(model: Model) -> str:
+    names = {"C": "C", "nu": "ν", "epsilon": "ε"}
+    options = [f"{s} = {float(vars(model)[k]):g}" for k, s in names.items() if _is_set(model, k)]
+    kernel = model.kernel
+    if not isinstance(kernel, Linear):
+        values = () if isinstance(kernel, Custom) else vars(kernel).items()
+        inside = ", ".join(f"{name}={float(value):g}" for name, value in values)
+        options.append(f"kernel {type(kernel).__name__}({inside})".removesuffix("()"))
+    return ", ".join([model.title, *options])
+
+
+def _is_set(model: Model, option: str) -> bool:
+    return option in model.__dataclass_fields__
+
+
+@describe.register
+def _(kkt: Conditions, lines: Any = None) -> list[Block]:
+    rows = [
+        [c.name, c.formula, f"{c.residual:.0e}" if c.residual else "0", _verdict(c, lines)]
+        for c in kkt
+    ]
+    return [Table(rows, ["KKT condition", "says", "residual", "verdict"])]
+
+
+def _verdict(condition: Any, lines: Any) -> str:
+    if condition.ok:
+        return "holds"
+    return f"FAILS at {name_rows(condition.rows, lines)}" if condition.rows else "FAILS"
+
+
+@describe.register
+def _(certificate: Certificate, lines: Any = None) -> list[Block]:
+    return [headline(certificate), _bounds(certificate, ()), *describe(certificate.kkt, lines)]
+
+
+def headline(certificate: Certificate) -> Paragraph:
+    tol = f"{certificate.tol:g}"
+    if certificate.ok:
+        return Paragraph(f"CERTIFIED: p* = d* and every KKT condition hold, to {tol}.", strong=True)
+    broken = "; ".join(c.name for c in certificate.kkt.failed) or "the gap"
+    return Paragraph(f"NOT CERTIFIED, at a tolerance of {tol}. Broken: {broken}.", strong=True)
+
+
+def _bounds(c: Certificate, attempts: tuple[Attempt, ...]) -> Table:
+    def found(side: str) -> str:
+        return "; then ".join(_attempt(a) for a in attempts if a.problem in (side, "both"))
+
+    return Table(
+        [
+            ["primal p", f"{c.p:.12g}", found("primal")],
+            ["dual d", f"{c.d:.12g}", found("dual")],
+            ["gap", f"{c.gap:.1e}" if c.gap else "0", "relative; the optimum lies between d and p"],
+        ]
+    )
+
+
+def _attempt(attempt: Attempt) -> str:
+    if attempt.problem == "both":
+        return f"by the {attempt.solver} engine"
+    if attempt.raw_error == np.inf:
+        return f"{attempt.solver} gave no usable answer ({attempt.status})"
+    raw = f"{attempt.raw_error:.0e} off" if attempt.raw_error else "exact"
+    return f"by {attempt.solver}, whose raw answer was {raw}" + "; refined" * (attempt.steps > 0)
+
+
+@describe.register
+def _(result: Result, lines: Any = None) -> list[Block]:
+    blocks = [*describe(result.solution.model), headline(result)]
+    if result.parts:
+        blocks.append(_parts(result.solution.model, result.parts, result.solution.parts))
+    else:
+        blocks.append(_bounds(result, result.attempts))
+    blocks += describe(result.kkt, lines) + facts(result.solution)
+    return blocks + [Paragraph(note) for note in result.notes]
+
+
+@describe.register
+def _(solution: Solution, lines: Any = None) -> list[Block]:
+    c = solution.certificate
+    blocks = [*describe(solution.model), headline(c), _bounds(c, ())]
+    return blocks + ([] if c.ok else describe(c.kkt, lines)) + facts(solution)
+
+
+@describe.register
+def _(solution: MulticlassSolution, lines: Any = None) -> list[Block]:
+    parts = _parts(solution.model, solution.certificates, solution.parts)
+    return [*describe(solution.model), headline(solution.certificate), parts, *facts(solution)]
+
+
+def _parts(model: Multiclass, certificates: Any, solutions: Any) -> Table:
+    listed = sorted(certificates.items(), key=lambda item: item[1].ok)[:MOST_PARTS]
+    rows: list[list[Any]] = [
+        [model.name(key), f"{c.p:.10g}", f"{c.d:.10g}", f"{c.gap:.0e}" if c.gap else "0"]
+        + [len(solutions[key].support), "holds" if c.ok else "FAILS"]
+        for key, c in listed
+    ]
+    more = [[f"and {len(certificates) - MOST_PARTS} more"]] * (len(certificates) > MOST_PARTS)
+    return Table(rows + more, ["classes", "primal p", "dual d", "gap", "support", "verdict"])
+
+
+@singledispatch
+def facts(solution: Any) -> list[Block]:
+    """The solution itself, without its certificate."""
+    count = f"{len(solution.support):,} of {len(solution.model.sample):,}"
+    return [Paragraph(f"{count} rows are support vectors of at least one part.")]
+
+
+@facts.register
+def _(s: Solution) -> list[Block]:
+    low, high = s.b_interval
+    rows = [] if s.w is None else [["w", point(s.w)]]
+    rows.append(["b", f"{s.b:.8g}" + (f", from [{low:.6g}, {high:.6g}]" if low < high else "")])
+    symbols = {"rho": "ρ", "epsilon": "ε"}
+    rows += [[symbols[k], f"{v:.8g}"] for k, v in s.model.widths(s.answer.offsets).items()]
+    if isinstance(s.model, Classifier) and "on margin" in s.model.roles(np.zeros(1, int), s.fitted):
+        rows.append(["margin width", f"{s.margin_width:.6g}"])
+    if isinstance(s.model, Regressor):
+        rows.append(["RMS error", f"{np.sqrt(np.mean((s.fitted - s.model.y) ** 2)):.6g}"])
+    free = f", {len(s.free):,} of them free (0 < α < C)" * bool(len(s.free))
+    rows.append(["support vectors", f"{len(s.support):,}{free}"])
+    roles = Counter(s.roles.tolist()).most_common()
+    rows.append(["rows", ", ".join(f"{count:,} {role}" for role, count in roles)])
+    return [Table(rows), *map(Paragraph, s.notes)]
+
+
+@describe.register
+def _(test: MapTest, lines: Any = None) -> list[Block]:
+    if test.ok:
+        return [Paragraph("HOLDS: φ(x)·φ(z) = k(x, z) at every pair of points tried.", strong=True)]
+    values = [["k(x, z)", f"{test.kernel_value:.10g}"], ["φ(x)·φ(z)", f"{test.map_value:.10g}"]]
+    table = Table([["x", point(test.x)], ["z", point(test.z)], *values])
+    return [Paragraph("FAILS: the map does not give this kernel.", strong=True), table]

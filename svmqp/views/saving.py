@@ -1,0 +1,25 @@
+"""Write a file whole or not at all."""
+
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from svmqp.errors import InputError
+
+
+def save(text: str, destination: Any) -> Path:
+    path = Path(destination).expanduser()
+    try:
+        if path.exists() and not path.is_file():  # such as a pipe, which must not be replaced
+            path.write_text(text, encoding="utf-8")
+            return path
+        target = path.resolve()
+        draft = target.with_name(f".{uuid4().hex}.part")
+        try:
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    return path
