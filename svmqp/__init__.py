@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from svmqp.errors import (
     IndefiniteKernelError,
+    InfeasibleError,
     InputError,
     LimitError,
     NotCertifiedError,
     NotSeparableError,
     SvmqpError,
+    UnboundedError,
 )
 
 if TYPE_CHECKING:
-    from svmqp import kernels
+    from svmqp import gallery, kernels
     from svmqp.data.files import load
     from svmqp.estimators.classifiers import SVC, NuSVC
     from svmqp.estimators.regressors import SVR, NuSVR, OneClassSVM
@@ -24,12 +26,14 @@ if TYPE_CHECKING:
     from svmqp.models.svr import nu_svr, svr
     from svmqp.tasks.audit import audit, recover
     from svmqp.tasks.check import check
+    from svmqp.tasks.derive import derive
     from svmqp.tasks.solve import solve
+    from svmqp.tasks.verify import verify
 
 __version__ = "0.1.0"
 
 # Each name loads on first use, so that `svmqp --help` imports no numerical library.
-_SUBMODULES = ("kernels",)
+_SUBMODULES = ("gallery", "kernels")
 _HOMES = {
     "data.files": ("load",),
     "estimators.classifiers": ("SVC", "NuSVC"),
@@ -41,6 +45,8 @@ _HOMES = {
     "models.svr": ("svr", "nu_svr"),
     "tasks.audit": ("audit", "recover"),
     "tasks.check": ("check",),
+    "tasks.derive": ("derive",),
+    "tasks.verify": ("verify",),
     "tasks.solve": ("solve",),
 }
 
@@ -57,6 +63,11 @@ __all__ = [
     "OneClassSVM",
     "SvmqpError",
     "audit",
+    "derive",
+    "verify",
+    "gallery",
+    "InfeasibleError",
+    "UnboundedError",
     "c_svm",
     "check",
     "kernels",

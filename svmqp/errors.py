@@ -75,6 +75,24 @@ class NotSeparableError(InputError):
         )
 
 
+class InfeasibleError(InputError):
+    """No point meets all of `constraints`, though one meets any fewer of them."""
+
+    def __init__(self, message: str, constraints: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.constraints = tuple(constraints)
+
+
+class UnboundedError(InputError):
+    """The objective improves for ever as `variables` grow, and `constraints` do not stop them."""
+
+    def __init__(
+        self, message: str, variables: Sequence[str] = (), constraints: Sequence[str] = ()
+    ) -> None:
+        super().__init__(message)
+        self.variables, self.constraints = tuple(variables), tuple(constraints)
+
+
 class NotCertifiedError(SvmqpError, ValueError):
     """No answer reached the tolerance. `solution` is the best one found, if there is one."""
 

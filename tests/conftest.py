@@ -1,8 +1,15 @@
 import os
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=30,
+    database=None,
+    phases=[Phase.generate],
+)
 settings.load_profile("seeded")
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores

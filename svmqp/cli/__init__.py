@@ -3,7 +3,7 @@
 import click
 
 from svmqp import __version__
-from svmqp.cli import fitting
+from svmqp.cli import deriving, fitting
 from svmqp.cli.output import Commands
 
 
@@ -16,5 +16,5 @@ def main() -> None:
     """
 
 
-for command in (fitting.check, fitting.solve, fitting.audit):
+for command in (fitting.check, fitting.solve, fitting.audit, deriving.derive, deriving.verify):
     main.add_command(command)

@@ -22,6 +22,7 @@ from svmqp.display import Displayed
 from svmqp.errors import InputError
 from svmqp.kernels.functions import Kernel, Linear
 from svmqp.models.embedding import Embedding
+from svmqp.models.variant import Variant
 
 FEASIBLE = 1e-7  # a constraint missed by less than this, as solvers miss them, counts as met
 
@@ -58,6 +59,14 @@ class Model(Displayed, ABC):
     @abstractmethod
     def roles(self, side: Array, decision: Array) -> Array:
         """Each row's role, from whether it violates (+1), meets (0) or exceeds (−1) its margin."""
+
+    def subject_to(self, *unnamed: Any, **constraints: Any) -> Variant:
+        """A new model with more constraints. Each keyword names a multiplier."""
+        return Variant(self).subject_to(*unnamed, **constraints)
+
+    def penalize(self, *terms: Any) -> Variant:
+        """A new model with more terms in its objective."""
+        return Variant(self).penalize(*terms)
 
     # The data.
 
@@ -168,6 +177,13 @@ class Model(Displayed, ABC):
         """α, or anything else with one entry for each margin, as a flat array."""
         return validate.shaped(name, alpha, self.alpha_shape).ravel()
 
+    def margin_multipliers(self, by_name: Mapping[str, Any]) -> Array:
+        """α as a flat array, from the multipliers of the primal's constraints."""
+        alpha = np.concatenate([np.ravel(by_name[v.name()]) for v in self.alpha.variables()])
+        if len(alpha) < len(self.box):  # the hard margin leaves out rows without weight
+            return np.bincount(np.flatnonzero(self.box.cap > 0), alpha, len(self.box))
+        return alpha
+
     def certify(self, box: Box, answer: Answer, tol: float, **given: Any) -> Certificate:
         return kkt.certify(box, answer, self.formulas, tol, origin=self.sample.origin, **given)
 
@@ -178,11 +194,11 @@ class Model(Displayed, ABC):
         box, w, alpha = self.feature_box, self.read_w(w), self.read_alpha(alpha)
         xi = np.zeros(len(box)) if xi is None else self.read_alpha(xi, "xi")
         mu = np.zeros(len(box)) if mu is None else self.read_alpha(mu, "mu")
-        offsets = float(validate.shaped("b", b, ())) - self.shift(box, w) + self._spread(**width)
+        offsets = float(validate.shaped("b", b, ())) - self.shift(box, w) + self.spread(**width)
         v = box.violations(box.space.scores(w), offsets)
         return float(box.primal_value(w @ w, offsets, xi) + alpha @ (v - xi) - mu @ xi)
 
-    def _spread(self, **width: Any) -> Array:
+    def spread(self, **width: Any) -> Array:
         """Each group's offset, less b."""
         if width:
             raise InputError(f"The {self.title} has no variable {next(iter(width))}.")

@@ -83,7 +83,7 @@ class NuSVM(Classifier):
         loss = Hinge(self._price(1 / self.sample.weights.sum()))
         return Box(space, self.y, np.zeros(len(self.y)), loss, (self.nu / 2, -self.nu / 2))
 
-    def _spread(self, **width: Any) -> Array:
+    def spread(self, **width: Any) -> Array:
         return validate.shaped("rho", width.get("rho"), ()) * np.array([-1, 1])
 
     def widths(self, offsets: Array) -> dict[str, float]:

@@ -184,7 +184,7 @@ class NuSVR(Regressor):
     def as_box(self, space: Space) -> Box:
         return self._box(space, 0, (self.budget / 2, -self.budget / 2))
 
-    def _spread(self, **width: Any) -> Array:
+    def spread(self, **width: Any) -> Array:
         return validate.shaped("epsilon", width.get("epsilon"), ()) * np.array([1, -1])
 
     def widths(self, offsets: Array) -> dict[str, float]:

@@ -14,12 +14,20 @@ import numpy as np
 
 from svmqp.arrays import Array
 from svmqp.data import validate
+from svmqp.duality.trees import replaced
 from svmqp.errors import InputError
 
 SETTINGS: dict[str, dict[str, Any]] = {
     "osqp": {"polishing": True, "max_iter": 4000},  # refinement is quicker than more iterations
     "ecos": {"max_iters": 200},
     "clarabel": {},
+}
+# For answers that will not be refined. A tight tolerance can fail where the default succeeds.
+TIGHT: dict[str, dict[str, Any]] = {
+    "osqp": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 100_000},
+    "ecos": {"abstol": 1e-12, "reltol": 1e-11, "feastol": 1e-11},
+    "clarabel": {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-11, "tol_feas": 1e-11},
+    "scs": {"eps_abs": 1e-9, "eps_rel": 1e-9, "max_iters": 20_000},
 }
 
 
@@ -28,6 +36,7 @@ class RawAnswer:
     status: str
     values: dict[int, Array]  # by variable id, and empty if the solver gave no numbers
     multipliers: list[Any]  # in the order of the constraints
+    objective: float = np.nan
 
 
 @cache
@@ -56,25 +65,27 @@ def run(
     **settings: Any,
 ) -> RawAnswer:
     """Solve a copy in which each variable is counted in its unit, and the objective in `worth`."""
-    stand_ins, substitutes = {}, {}
+    stand_ins = {}
     for variable in problem.variables():
         stand_in = cp.Variable(variable.shape, **variable.attributes)
         unit = (units or {}).get(variable.id)
         stand_ins[variable.id] = stand_in if unit is None else cp.multiply(unit, stand_in)
-        substitutes[id(variable)] = stand_ins[variable.id]
-    constraints = [constraint.tree_copy(substitutes) for constraint in problem.constraints]
-    objective = type(problem.objective)(problem.objective.expr.tree_copy(substitutes) / worth)
+    constraints = [replaced(constraint, stand_ins) for constraint in problem.constraints]
+    objective = type(problem.objective)(replaced(problem.objective.expr, stand_ins) / worth)
     copy = cp.Problem(objective, constraints)
     try:
         # OSQP prints a remark about polishing even when it is told to be quiet.
         with warnings.catch_warnings(action="ignore"), redirect_stdout(StringIO()):
-            copy.solve(solver=solver.upper(), ignore_dpp=True, **SETTINGS[solver] | settings)
-    except cp.SolverError:
+            copy.solve(
+                solver=solver.upper(), ignore_dpp=True, **SETTINGS.get(solver, {}) | settings
+            )
+    except (cp.SolverError, NotImplementedError):
         return RawAnswer("failed", {}, [])
     values = {key: stand_in.value for key, stand_in in stand_ins.items()}
     if not all(value is not None and np.isfinite(value).all() for value in values.values()):
         values = {}
-    return RawAnswer(copy.status, values, [_times(worth, c.dual_value) for c in constraints])
+    multipliers = [_times(worth, constraint.dual_value) for constraint in constraints]
+    return RawAnswer(copy.status, values, multipliers, worth * copy.value if values else np.nan)
 
 
 def _times(factor: float, multiplier: Any) -> Any:

@@ -7,12 +7,14 @@ import numpy as np
 
 from svmqp import limits
 from svmqp.arrays import stored
+from svmqp.certify import general
 from svmqp.certify.certificate import Conditions, judged
 from svmqp.errors import NotCertifiedError
 from svmqp.models.model import Model
 from svmqp.models.multiclass import Multiclass
 from svmqp.solvers.engines import Budget
 from svmqp.solvers.refinement import require_separable
+from svmqp.tasks.general import check_general, is_general
 from svmqp.tasks.result import Attempt, Result
 from svmqp.tasks.several import MulticlassSolution, summed
 from svmqp.tasks.solution import Solution
@@ -26,6 +28,8 @@ MOST_ENTRIES = 300_000  # of the features, or of the Gram matrix
 
 def check(model: Any, *, tol: float | None = None, solver: str | None = None) -> Result:
     """Certify p* = d* and the KKT conditions. A named solver is the only one used."""
+    if is_general(model):
+        return check_general(model, tolerance(tol, general.TOLERANCE), solver)
     if isinstance(model, Multiclass):
         parts = {key: check(part, tol=tol, solver=solver) for key, part in model.parts.items()}
         solution = MulticlassSolution(model, {key: part.solution for key, part in parts.items()})

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmqp.arrays import Array
+from svmqp.certify import general
 from svmqp.certify.certificate import TOLERANCE
 from svmqp.data import validate
 from svmqp.errors import InputError, NotCertifiedError, NotSeparableError
@@ -15,6 +16,7 @@ from svmqp.models.multiclass import Multiclass
 from svmqp.models.nu_svm import NuSVM
 from svmqp.solvers.active_set import UnboundedDual
 from svmqp.solvers.engines import Budget, candidates
+from svmqp.tasks.general import check_general, is_general
 from svmqp.tasks.several import MulticlassSolution
 from svmqp.tasks.solution import Solution
 
@@ -23,7 +25,10 @@ HULLS_MEET = 1e-7  # a kernel resolves distances only to the square root of the 
 
 def solve(model: Any, *, tol: float | None = None) -> Any:
     """A solution whose certificate holds. If there is none, `NotCertifiedError` has the best."""
-    solution = best_solution(model, Budget(tolerance(tol)))
+    if is_general(model):
+        solution = check_general(model, tolerance(tol, general.TOLERANCE)).solution
+    else:
+        solution = best_solution(model, Budget(tolerance(tol)))
     if not solution.certificate.ok:
         raise NotCertifiedError(shortfall(solution), solution)
     return solution
@@ -58,13 +63,13 @@ def best_solution(model: Any, budget: Budget) -> Any:
 
 
 def shortfall(solution: Any) -> str:
-    certificate, X = solution.certificate, solution.model.sample.X
+    certificate, sample = solution.certificate, getattr(solution.model, "sample", None)
+    reach = f" (X reaches {max(sample.X.max(), -sample.X.min()):.3g})" if sample else ""
     nu = " A ν that is too small leaves w near 0." * isinstance(solution.model, NuSVM)
     return (
         f"The fit is not certified: it reached a gap of {certificate.error:.2g}, and the tolerance "
-        f"is {certificate.tol:g}. The usual cause is the scale of the data (X reaches "
-        f"{max(X.max(), -X.min()):.3g}) or of C. Standardise the features, lower C, or raise tol."
-        + nu
+        f"is {certificate.tol:g}. The usual cause is the scale of the data{reach} or of C. "
+        "Standardise the features, lower C, or raise tol." + nu
     )
 
 

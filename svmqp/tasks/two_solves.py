@@ -9,6 +9,7 @@ from svmqp.box.answers import answer_at
 from svmqp.box.problem import Box
 from svmqp.certify.certificate import relative_gap
 from svmqp.certify.kkt import lower_bound, upper_bound
+from svmqp.duality.trees import value_at
 from svmqp.models.model import Model
 from svmqp.solvers import conic
 from svmqp.solvers.refinement import refined
@@ -65,15 +66,11 @@ def _natural_units(twin: Model, box: Box, solver: str) -> tuple[dict[int, Array]
 
 
 def _read_primal(twin: Model, box: Box, raw: conic.RawAnswer) -> tuple[Array, float]:
-    """The margins' multipliers, and the cost of w with its best b."""
-    pairs = zip(twin.primal.constraints, raw.multipliers)
-    alpha = np.concatenate([np.ravel(value) for c, value in pairs if c.label.startswith("alpha")])
-    if len(alpha) < len(box):  # the hard margin leaves out rows without weight
-        alpha = np.bincount(np.flatnonzero(box.cap > 0), alpha, len(box))
-    w = raw.values[twin.w.id]
-    if not twin.b.args:  # b is a variable, not the one-class SVM's −ρ
-        return alpha, upper_bound(box, twin.answer(twin.box, w, raw.values[twin.b.id], alpha))
-    return alpha, upper_bound(box, answer_at(box, w, alpha))
+    """The margins' multipliers, and the cost of (w, b)."""
+    labels = [constraint.label for constraint in twin.primal.constraints]
+    alpha = twin.margin_multipliers(dict(zip(labels, raw.multipliers)))
+    w, b = raw.values[twin.w.id], value_at(twin.b, raw.values)
+    return alpha, upper_bound(box, twin.answer(twin.box, w, b, alpha))
 
 
 def _read_dual(twin: Model, box: Box, raw: conic.RawAnswer) -> tuple[Array, float]:

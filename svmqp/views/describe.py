@@ -4,10 +4,12 @@ from collections import Counter
 from functools import singledispatch
 from typing import Any
 
+import cvxpy as cp
 import numpy as np
 
 from svmqp.certify.certificate import Certificate, Conditions
 from svmqp.data.dataset import Dataset
+from svmqp.duality.trees import brief
 from svmqp.errors import listing, name_rows
 from svmqp.kernels.compare import MapTest
 from svmqp.kernels.functions import Custom, Linear
@@ -15,6 +17,12 @@ from svmqp.models.classifier import Classifier
 from svmqp.models.model import Model
 from svmqp.models.multiclass import Multiclass
 from svmqp.models.svr import Regressor
+from svmqp.models.variant import Variant
+from svmqp.tasks.derive import Derivation
+from svmqp.tasks.examples import Example
+from svmqp.tasks.general_solution import ProblemSolution, VariantSolution
+from svmqp.tasks.verify import Verdict
+from svmqp.views.mathematics import Steps
 from svmqp.tasks.result import Attempt, Result
 from svmqp.tasks.several import MulticlassSolution
 from svmqp.tasks.solution import Solution
@@ -31,8 +39,10 @@ def as_html(thing: Any) -> str:
     return html_of(describe(thing))
 
 
-def point(values: Any) -> str:
-    return f"({listing(f'{value + 0.0:.5g}' for value in values)})"
+def point(values: Any, rounded: bool = False) -> str:
+    noise = 1e-9 * np.abs(values).max(initial=0) if rounded else 0
+    listed = listing(f"{value * (abs(value) > noise) + 0.0:.5g}" for value in values)
+    return listed if len(values) == 1 else f"({listed})"
 
 
 @singledispatch
@@ -54,6 +64,20 @@ def _(model: Model, lines: Any = None) -> list[Block]:
         negative, positive = model.classes.tolist()
         words += f"; y = +1 is {positive!r} and y = −1 is {negative!r}"
     return [Paragraph(f"Model: {words}.")]
+
+
+@describe.register
+def _(variant: Variant, lines: Any = None) -> list[Block]:
+    added = [f"constraint {c.label or brief(c)}" for c in variant.constraints]
+    added += [f"penalty {brief(term)}" for term in variant.penalties]
+    return [*describe(variant.base), Paragraph(f"Added: {listing(added)}.")]
+
+
+@describe.register
+def _(problem: cp.Problem, lines: Any = None) -> list[Block]:
+    return [
+        Paragraph(f"Model: a CVXPY problem in {listing(v.name() for v in problem.variables())}.")
+    ]
 
 
 @describe.register
@@ -108,7 +132,8 @@ def headline(certificate: Certificate) -> Paragraph:
 
 def _bounds(c: Certificate, attempts: tuple[Attempt, ...]) -> Table:
     def found(side: str) -> str:
-        return "; then ".join(_attempt(a) for a in attempts if a.problem in (side, "both"))
+        last_of_each = {a.solver: a for a in attempts if a.problem in (side, "both")}
+        return "; then ".join(map(_attempt, last_of_each.values()))
 
     return Table(
         [
@@ -130,7 +155,7 @@ def _attempt(attempt: Attempt) -> str:
 
 @describe.register
 def _(result: Result, lines: Any = None) -> list[Block]:
-    blocks = [*describe(result.solution.model), headline(result)]
+    blocks = [*_model_of(result.solution), headline(result)]
     if result.parts:
         blocks.append(_parts(result.solution.model, result.parts, result.solution.parts))
     else:
@@ -140,9 +165,9 @@ def _(result: Result, lines: Any = None) -> list[Block]:
 
 
 @describe.register
-def _(solution: Solution, lines: Any = None) -> list[Block]:
+def _(solution: Solution | ProblemSolution, lines: Any = None) -> list[Block]:
     c = solution.certificate
-    blocks = [*describe(solution.model), headline(c), _bounds(c, ())]
+    blocks = [*_model_of(solution), headline(c), _bounds(c, ())]
     return blocks + ([] if c.ok else describe(c.kkt, lines)) + facts(solution)
 
 
@@ -150,6 +175,10 @@ def _(solution: Solution, lines: Any = None) -> list[Block]:
 def _(solution: MulticlassSolution, lines: Any = None) -> list[Block]:
     parts = _parts(solution.model, solution.certificates, solution.parts)
     return [*describe(solution.model), headline(solution.certificate), parts, *facts(solution)]
+
+
+def _model_of(solution: Any) -> list[Block]:
+    return describe(solution.variant if isinstance(solution, VariantSolution) else solution.model)
 
 
 def _parts(model: Multiclass, certificates: Any, solutions: Any) -> Table:
@@ -173,7 +202,7 @@ def facts(solution: Any) -> list[Block]:
 @facts.register
 def _(s: Solution) -> list[Block]:
     low, high = s.b_interval
-    rows = [] if s.w is None else [["w", point(s.w)]]
+    rows = [] if s.w is None else [["w", point(s.w, rounded=isinstance(s, VariantSolution))]]
     rows.append(["b", f"{s.b:.8g}" + (f", from [{low:.6g}, {high:.6g}]" if low < high else "")])
     symbols = {"rho": "ρ", "epsilon": "ε"}
     rows += [[symbols[k], f"{v:.8g}"] for k, v in s.model.widths(s.answer.offsets).items()]
@@ -185,7 +214,45 @@ def _(s: Solution) -> list[Block]:
     rows.append(["support vectors", f"{len(s.support):,}{free}"])
     roles = Counter(s.roles.tolist()).most_common()
     rows.append(["rows", ", ".join(f"{count:,} {role}" for role, count in roles)])
+    if isinstance(s, VariantSolution):
+        own = {constraint.label for constraint in s.model.primal.constraints}
+        rows += [
+            [f"price of {k}", point(np.ravel(v), rounded=True)]
+            for k, v in s.multipliers.items()
+            if k not in own
+        ]
     return [Table(rows), *map(Paragraph, s.notes)]
+
+
+@facts.register
+def _(s: ProblemSolution) -> list[Block]:
+    named = [*s.values.items(), *((f"price of {k}", v) for k, v in s.multipliers.items())]
+    return [
+        Table([[name, point(np.ravel(value), rounded=True)] for name, value in named[:MOST_PARTS]])
+    ]
+
+
+@describe.register
+def _(derivation: Derivation, lines: Any = None) -> list[Block]:
+    return [Steps(derivation.steps)]
+
+
+@describe.register
+def _(verdict: Verdict, lines: Any = None) -> list[Block]:
+    blocks: list[Block] = [Paragraph(f"{verdict.status.upper()}: {verdict.reason}", strong=True)]
+    if verdict.counterexample is not None:
+        blocks += describe(verdict.counterexample)
+    return [*blocks, Paragraph(verdict.tried)]
+
+
+@describe.register
+def _(example: Example, lines: Any = None) -> list[Block]:
+    columns = [example.X, example.y, *(a for a in example.extra if example.is_per_row(a))]
+    rows = [
+        [point(cell) if np.ndim(cell) else f"{cell:g}" for cell in row] for row in zip(*columns)
+    ]
+    header = ["x", "y", *(f"extra {k + 1}" for k in range(len(columns) - 2))]
+    return [Paragraph(f"Counterexample, with C = {example.C:g}:"), Table(rows, header)]
 
 
 @describe.register

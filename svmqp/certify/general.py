@@ -1,0 +1,135 @@
+"""The certificate of any problem, from its derived dual.
+
+At any primal point x and multipliers, p − d is the sum of a complementary-slackness term for each
+constraint, a Fenchel–Young term for each nonlinear function, and the stationarity residuals times
+x. The primal side is evaluated by CVXPY itself, so that it shares no mistake with the derivation.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from svmqp.arrays import Array
+from svmqp.certify.certificate import Certificate, Condition, Conditions, judged, relative_gap
+from svmqp.duality import trees
+from svmqp.duality.dualised import Dualised
+from svmqp.duality.evaluate import evaluate
+from svmqp.duality.forms import Form
+from svmqp.duality.notation import Notation
+from svmqp.duality.program import Relation
+from svmqp.duality.symbols import Symbol
+
+TOLERANCE = 1e-6  # what conic solvers reach, since there is no exact refinement here
+ZERO = 1e-8  # a relative gap means nothing at an optimum this near 0, so the gap must be this small
+TEXT = Notation("text")
+
+Values = Mapping[Symbol, Array]
+
+
+def certify(d: Dualised, values: Values, tol: float, unit: float = 1.0) -> Certificate:
+    """`values` has every variable and multiplier. Objectives below `unit` count as small."""
+    by_id = {symbol.value.id: values[symbol] for symbol in d.primal.symbols("primal")}
+    by_id = {v.id: np.zeros(v.shape) for v in d.problem.variables()} | by_id
+    sign = -1 if d.primal.negated else 1
+    p = sign * trees.value_at(d.problem.objective.expr, by_id).item()
+    p = p if trees.in_domain(d.problem, by_id) else np.inf
+    lower = float(evaluate(d.full.dual.objective, values))
+    scale, gap = max(abs(p), abs(lower)), relative_gap(p, lower)
+    if scale <= ZERO * unit:
+        scale = ZERO * unit / TOLERANCE
+        gap = (p - lower) / scale
+    scale = scale if np.isfinite(scale) else unit
+    rows = [
+        *_of_constraints(d, values, by_id, scale, tol, unit),
+        *_of_functions(d, values, scale, tol, unit),
+        *_of_variables(d, values, scale, tol, unit),
+    ]
+    order = ["primal", "dual", "stationarity", "subgradient", "complementary"]
+    rows.sort(key=lambda row: order.index(row.name.replace(":", " ").split()[0]))
+    return Certificate(sign * p, sign * lower, float(gap), Conditions(rows), tol)
+
+
+def violation(left: Array, right: Array, is_equality: bool, unit: float = 1.0) -> Array:
+    """How far each entry is from left ≤ right, or left = right, relative to their size."""
+    excess = np.abs(left - right) if is_equality else np.maximum(left - right, 0)
+    return np.nan_to_num(
+        excess / np.maximum(unit, np.maximum(np.abs(left), np.abs(right))), nan=np.inf
+    )
+
+
+def _row(name: str, formula: str, residual: float, tol: float, terms: Array) -> Condition:
+    by_row = terms.reshape(len(terms), -1).sum(axis=1) if terms.ndim and terms.size > 1 else None
+    formula = formula if len(formula) <= 36 else formula[:35] + "…"
+    return judged(name, formula, residual, tol, by_row)
+
+
+def _written(relation: Relation) -> str:
+    return f"{TEXT.form(relation.left)} {'=' if relation.is_equality else '≤'} {TEXT.form(relation.right)}"
+
+
+def _of_constraints(
+    d: Dualised, values: Values, by_id: dict[int, Array], scale: float, tol: float, unit: float
+) -> Iterator[Condition]:
+    for relation in d.primal.relations:
+        assert relation.about is not None
+        multiplier, name, symbol = (
+            values[relation.about],
+            d.label(relation.about),
+            TEXT.name(relation.about.name),
+        )
+        left, right = (trees.value_at(side, by_id) for side in trees.excess(relation.source)[:2])
+        missed = violation(left, right, relation.is_equality)
+        products = np.abs(multiplier * (left - right)) / scale
+        worst = max(missed.max(), products.sum() * relation.is_equality)
+        yield _row(f"primal feasibility: {name}", _written(relation), worst, tol, missed)
+        if not relation.is_equality:
+            below = -multiplier / max(unit, np.abs(multiplier).max())
+            yield _row(f"dual feasibility: {name}", f"{symbol} ≥ 0", below.max(), tol, below)
+            formula = f"{symbol}∘{TEXT.form(-relation.excess):p} = 0"
+            yield _row(f"complementary slackness: {name}", formula, products.sum(), tol, products)
+
+
+def _of_functions(
+    d: Dualised, values: Values, scale: float, tol: float, unit: float
+) -> Iterator[Condition]:
+    for part in d.full.linearised:
+        symbol, term = part.multipliers[0], Form.of(part.term)
+        if domain := part.conjugate.domain:
+            missed = [
+                violation(evaluate(r.left, values), evaluate(r.right, values), r.is_equality, unit)
+                for r in domain
+            ]
+            worst = max(missed, key=lambda entries: entries.max())
+            yield _row(
+                f"dual feasibility: {symbol.name}",
+                ", ".join(map(_written, domain)),
+                worst.max(),
+                tol,
+                worst,
+            )
+        shortfall = np.sum(evaluate(part.weight, values) * evaluate(term, values))
+        shortfall += evaluate(part.conjugate.price, values)
+        for slope, argument in zip(part.conjugate.slopes, part.term.arguments):
+            shortfall -= np.sum(evaluate(slope, values) * evaluate(argument, values))
+        formula = f"{TEXT.name(symbol.name)} gives the slope of {TEXT.form(term)}"
+        if symbol in d.full.stand_ins:
+            formula = f"the dual's {TEXT.name(symbol.name)} is the primal's"
+        yield _row(
+            f"subgradient: {symbol.name}", formula, abs(shortfall) / scale, tol, np.zeros(())
+        )
+
+
+def _of_variables(
+    d: Dualised, values: Values, scale: float, tol: float, unit: float
+) -> Iterator[Condition]:
+    for equation in d.full.dual.relations:
+        if equation.about is not None:
+            parts = [Form((term,), equation.left.shape) for term in equation.left.terms]
+            residual = np.abs(evaluate(equation.left, values))
+            size = max([unit, *(np.abs(evaluate(part, values)).max() for part in parts)])
+            worst = max(
+                residual.max() / size, np.sum(residual * np.abs(values[equation.about])) / scale
+            )
+            yield _row(
+                f"stationarity: {d.label(equation.about)}", _written(equation), worst, tol, residual
+            )

@@ -1,0 +1,154 @@
+"""The commands about derivations: derive and verify."""
+
+import runpy
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+import svmqp
+from svmqp.cli.options import MODELS
+from svmqp.cli.output import finish, json_option
+from svmqp.errors import InputError, SvmqpError
+
+STAND_IN_C = 2.5  # not 1, which would vanish from the formulas
+
+
+@click.command()
+@click.argument("name")
+@click.option("--latex", is_flag=True, help="Print a LaTeX document.")
+@click.option("--code", is_flag=True, help="Print the dual as Python source.")
+@json_option
+def derive(name: str, latex: bool, code: bool, as_json: bool) -> None:
+    """Derive the dual of a built-in model, or of file.py:function.
+
+    NAME may be c_svm, hard_margin, squared_hinge, nu_svm, logistic, svr, nu_svr, one_class, or a
+    variant in svmqp.gallery, such as l1_norm or robust. A function takes (X, y, C).
+    """
+    from svmqp.views.describe import describe
+
+    if latex + code + as_json > 1:
+        raise InputError("Choose one of --latex, --code and --json.")
+    if ":" in name or name.endswith(".py"):
+        path, _, function = (
+            name.rpartition(":") if not name.endswith(".py") else (name, "", "primal")
+        )
+        with users_code(path) as names:
+            derivation = _derived(_function(names, function, path), names.get("generator"))
+    else:
+        derivation = svmqp.derive(_built_in(name.lower().replace("-", "_"))(*_stand_in_data(None)))
+    if latex or code:
+        click.echo(derivation.latex() if latex else derivation.code(), nl=False)
+        return
+
+    def record() -> dict[str, Any]:
+        steps = [
+            {"title": s.title, "lines": [str(line).strip() for line in s.lines]}
+            for s in derivation.steps
+        ]
+        found = {"steps": steps, "kernelises": derivation.kernelises}
+        return {"ok": True, **found, "latex": derivation.latex(), "code": derivation.code()}
+
+    finish(True, as_json, record, lambda: describe(derivation))
+
+
+@click.command()
+@click.argument("file")
+@click.option("--seed", type=int, default=0, help="Draw other problems.")
+@json_option
+def verify(file: str, seed: int, as_json: bool) -> None:
+    """Judge the functions primal and dual in a Python FILE.
+
+    Each takes (X, y, C). The file may also define generator, claim, or formulas w, b and xi.
+    """
+    from svmqp.views.describe import describe
+
+    with users_code(file) as names:
+        more = {
+            k: names[k]
+            for k in ("dual", "claim", "generator", "w", "b", "xi")
+            if callable(names.get(k))
+        }
+        if not more.keys() - {"generator"}:
+            _function(names, "dual", file)
+        verdict = svmqp.verify(_function(names, "primal", file), seed=seed, **more)
+
+    def record() -> dict[str, Any]:
+        example = verdict.counterexample
+        return vars(verdict) | {
+            "ok": verdict.status == "holds",
+            "counterexample": example and vars(example),
+        }
+
+    finish(verdict.status == "holds", as_json, record, lambda: describe(verdict))
+
+
+@contextmanager
+def users_code(file: str) -> Iterator[dict[str, Any]]:
+    """Run a user's file. An error in it, or later in its functions, is reported with its line."""
+    path = Path(file).expanduser().resolve()
+    if not path.is_file():
+        raise InputError(f"There is no file {file}.")
+    sys.path.insert(0, str(path.parent))
+    try:
+        with redirect_stdout(sys.stderr):
+            yield runpy.run_path(str(path))
+    except SvmqpError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+        where = f", line {lines[-1]}" if lines else ""
+        raise InputError(f"{path.name}{where}: {type(error).__name__}: {error}") from None
+    finally:
+        sys.path.remove(str(path.parent))
+
+
+def _function(names: dict[str, Any], name: str, file: str) -> Any:
+    if not callable(names.get(name)):
+        raise InputError(f"{file} defines no function called {name}.")
+    return names[name]
+
+
+def _stand_in_data(generator: Any) -> tuple[Any, ...]:
+    import numpy as np
+
+    from svmqp.tasks.examples import generated
+
+    random = np.random.default_rng(0)
+    if generator:
+        X, y, _, *extra = generated(0, random, generator).arguments
+        return X, y, STAND_IN_C, *extra
+    y = np.tile([1.0, -1.0], 7)
+    return random.normal(size=(14, 4)) + 2 * y[:, None], y, STAND_IN_C
+
+
+def _derived(function: Any, generator: Any) -> Any:
+    import cvxpy as cp
+
+    X, y, C, *extra = _stand_in_data(generator)
+    with suppress(Exception):  # as a Parameter, C keeps its name, but not every function takes one
+        return svmqp.derive(function(X, y, cp.Parameter(name="C", pos=True, value=C), *extra))
+    return svmqp.derive(function(X, y, C, *extra))
+
+
+def _built_in(name: str) -> Any:
+    presets = {
+        "c_svm": svmqp.c_svm,
+        "hard_margin": lambda X, y, C: svmqp.c_svm(X, y, float("inf")),
+        "squared_hinge": partial(svmqp.c_svm, loss="squared_hinge"),
+        "nu_svm": lambda X, y, C: svmqp.nu_svm(X, y),
+        "one_class": lambda X, y, C: svmqp.one_class(X),
+    }
+    known = {model: presets.get(model) or getattr(svmqp, model) for model in [*presets, *MODELS]}
+    known |= svmqp.gallery.VARIANTS
+    if name not in known:
+        raise InputError(
+            f"There is no model {name}. Give file.py:function, or one of {', '.join(known)}."
+        )
+    return known[name]

@@ -1,0 +1,46 @@
+"""One problem, taken through every stage."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cvxpy as cp
+
+from svmqp.duality.eliminate import Elimination, eliminated
+from svmqp.duality.lagrangian import Lagrangian, lagrangian
+from svmqp.duality.naming import name_symbols
+from svmqp.duality.parse import parse
+from svmqp.duality.program import Program
+from svmqp.duality.source import built
+from svmqp.duality.symbols import Symbol
+
+
+@dataclass(frozen=True, eq=False)
+class Dualised:
+    problem: cp.Problem
+    full: Lagrangian
+    dual: Program
+    eliminations: list[Elimination]
+
+    @classmethod
+    def of(cls, problem: cp.Problem) -> "Dualised":
+        full = lagrangian(parse(problem))
+        dual, eliminations = eliminated(full)
+        name_symbols(full, dual)
+        return cls(problem, full, dual, eliminations)
+
+    @property
+    def primal(self) -> Program:
+        return self.full.primal
+
+    @cached_property
+    def unreduced(self) -> cp.Problem:
+        """The dual before any elimination. Its equations' multipliers are the primal variables."""
+        return built(self.full.dual)
+
+    def label(self, symbol: Symbol) -> str:
+        """The name by which the user knows a variable or a multiplier."""
+        siblings = self.primal.symbols("primal") + [
+            r.about for r in self.primal.relations if r.about
+        ]
+        is_alone = sum(s.kind == symbol.kind and s.wanted == symbol.wanted for s in siblings) == 1
+        return symbol.wanted[0] if is_alone and symbol.wanted[0] else symbol.name

@@ -1,0 +1,201 @@
+"""Expressions as sums of terms: a coefficient, times a chain of linear maps, applied to a leaf.
+
+A leaf is a symbol, a nonlinear function of other forms, or None for the number 1.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any
+
+from svmqp.duality.operators import Chain, Operator, Reshape, Scale, Spread, Sum, simplified
+from svmqp.duality.symbols import Coefficient, Shape, Symbol
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str  # a key of `functions.FUNCTIONS`
+    arguments: tuple["Form", ...]
+    shape: Shape
+    axis: int | None = None
+
+
+@dataclass(frozen=True)
+class Term:
+    coefficient: Coefficient
+    chain: Chain
+    leaf: Symbol | Call | None
+
+    @property
+    def is_constant(self) -> bool:
+        if isinstance(self.leaf, Call):
+            return all(argument.is_constant for argument in self.leaf.arguments)
+        return self.leaf is None or self.leaf.kind == "constant"
+
+
+@dataclass(frozen=True)
+class Form:
+    terms: tuple[Term, ...]
+    shape: Shape
+
+    @classmethod
+    def of(cls, leaf: Symbol | Call) -> "Form":
+        if isinstance(leaf, Symbol) and leaf.kind == "constant" and not leaf.shape:
+            return cls.filled(Coefficient(1, ((leaf, 1),)))
+        return cls((Term(Coefficient(), (), leaf),), leaf.shape)
+
+    @classmethod
+    def filled(cls, value: Coefficient | float, shape: Shape = ()) -> "Form":
+        return (cls((Term(Coefficient(), (), None),), ()) * value).spread(shape)
+
+    @classmethod
+    def collected(cls, terms: Iterable[Term], shape: Shape) -> "Form":
+        """Add up the terms that differ only by a number."""
+        totals: dict[Any, float] = {}
+        for term in terms:
+            key = (term.coefficient.powers, term.chain, term.leaf)
+            totals[key] = totals.get(key, 0) + term.coefficient.number
+        kept = (Term(Coefficient(n, powers), *rest) for (powers, *rest), n in totals.items() if n)
+        return cls(tuple(kept), shape)
+
+    def __add__(self, other: "Form") -> "Form":
+        return Form.collected(self.terms + other.terms, self.shape)
+
+    def __neg__(self) -> "Form":
+        return self * -1
+
+    def __sub__(self, other: "Form") -> "Form":
+        return self + -other
+
+    def __mul__(self, factor: Coefficient | float) -> "Form":
+        scaled = (replace(term, coefficient=term.coefficient * factor) for term in self.terms)
+        return Form.collected(scaled, self.shape)
+
+    def apply(self, *chain: Operator) -> "Form":
+        """The chain, outermost first, applied to this form."""
+        if not chain:
+            return self
+        terms = (_applied(chain[0], term) for term in self.apply(*chain[1:]).terms)
+        return Form.collected(filter(None, terms), chain[0].target)
+
+    def pulled_back(self, term: Term) -> "Form":
+        """The c′ for which ⟨self, term⟩ = ⟨c′, the term's leaf⟩."""
+        return self.apply(*(step.adjoint() for step in reversed(term.chain))) * term.coefficient
+
+    def sum(self, axis: int | None = None) -> "Form":
+        return self.apply(Sum(self.shape, reduced(self.shape, axis), axis))
+
+    def spread(self, shape: Shape, axis: int | None = None) -> "Form":
+        return self.apply(Spread(self.shape, shape, axis))
+
+    def reshaped(self, shape: Shape) -> "Form":
+        return self.apply(Reshape(self.shape, shape))
+
+    def times(self, constant: "Form", power: int = 1) -> "Form":
+        """Entry by entry, times a constant form of the same shape, or with −1 divided by it."""
+        if not constant.terms:
+            return Form((), self.shape)
+        scalar, array = constant.as_factor()
+        scaled = self * (scalar if power > 0 else scalar.inverse)
+        return scaled.apply(Scale(self.shape, self.shape, array, power)) if array else scaled
+
+    def as_factor(self) -> tuple[Coefficient, Symbol | None]:
+        """A constant form as a scalar times at most one array, which gets a name if it must."""
+        scalar = self.unspread
+        match (scalar or self).terms:
+            case (Term(coefficient, (), None | Symbol() as array),):
+                return coefficient, array
+        definition = scalar or self
+        name = Symbol("constant", definition.shape, ("c",), definition=definition)
+        name.sign, name.is_nonzero = definition.sign, definition.is_positive
+        return Form.of(name).as_factor()
+
+    @property
+    def unspread(self) -> "Form | None":
+        """The scalar in every entry, if they are all the same one."""
+        if not self.shape:
+            return self
+        if not all(term.chain[:1] == (Spread((), self.shape),) for term in self.terms):
+            return None
+        return Form(tuple(replace(term, chain=term.chain[1:]) for term in self.terms), ())
+
+    @property
+    def symbol(self) -> Symbol | None:
+        """The symbol that this form is, if it is nothing more."""
+        leaf = self.terms[0].leaf if self.terms else None
+        return leaf if isinstance(leaf, Symbol) and self == Form.of(leaf) else None
+
+    @property
+    def is_constant(self) -> bool:
+        return all(term.is_constant for term in self.terms)
+
+    @property
+    def sign(self) -> int:
+        """+1 if no entry can be negative, −1 if none can be positive, and else 0."""
+        signs = {_sign(term) for term in self.terms}
+        return signs.pop() if len(signs) == 1 else 0
+
+    @property
+    def is_positive(self) -> bool:
+        """Whether this is a constant with every entry above 0."""
+        return self.is_constant and self.sign > 0 and any(map(_is_nonzero, self.terms))
+
+    def split(self, belongs: Callable[[Term], bool]) -> tuple["Form", "Form"]:
+        """The terms that pass the test, and the others."""
+        return (
+            Form(tuple(term for term in self.terms if belongs(term)), self.shape),
+            Form(tuple(term for term in self.terms if not belongs(term)), self.shape),
+        )
+
+    def walk(self) -> Iterator[Term]:
+        """Every term, including those inside calls."""
+        for term in self.terms:
+            yield term
+            for argument in term.leaf.arguments if isinstance(term.leaf, Call) else ():
+                yield from argument.walk()
+
+    def uses(self, symbol: Symbol) -> int:
+        return sum(term.leaf is symbol for term in self.walk())
+
+    def symbols(self) -> Iterator[Symbol]:
+        """Every symbol that is needed to evaluate this, each after those that define it."""
+        for term in self.walk():
+            arrays = [getattr(step, "matrix", getattr(step, "factor", None)) for step in term.chain]
+            for symbol in [*dict(term.coefficient.powers), *arrays, term.leaf]:
+                if isinstance(symbol, Symbol):
+                    yield from symbol.definition.symbols() if symbol.definition else ()
+                    yield symbol
+
+
+def reduced(shape: Shape, axis: int | None) -> Shape:
+    return () if axis is None else shape[:axis] + shape[axis + 1 :]
+
+
+def _applied(step: Operator, term: Term) -> Term | None:
+    match step, term.chain, term.leaf:
+        case Scale(factor=array, power=1), (Spread(axis=None),), None:
+            return Term(term.coefficient, (), array)
+        case Sum(axis=None), (Spread(axis=None), *_), _ if len(step.source) == 1:
+            pass  # written with the length's name, so that the printed source suits other data
+        case Sum(), (Spread() as inner, *rest), _ if inner.axis in (None, step.axis):
+            copies = prod(step.source) // prod(step.target)
+            chain = simplified(Spread(inner.source, step.target), tuple(rest))
+            return Term(term.coefficient * copies, chain or (), term.leaf)
+    chain = simplified(step, term.chain)
+    return None if chain is None else Term(term.coefficient, chain, term.leaf)
+
+
+def _sign(term: Term) -> int:
+    if isinstance(term.leaf, Call):
+        sign = int(term.leaf.function in ("pos", "abs", "square", "norm"))
+    else:
+        sign = term.leaf.sign if term.leaf else 1
+    for step in term.chain:
+        array = getattr(step, "matrix", getattr(step, "factor", None))
+        sign *= array.sign if array else 1
+    return sign * term.coefficient.sign
+
+
+def _is_nonzero(term: Term) -> bool:
+    plain = all(isinstance(step, Spread | Reshape | Sum) for step in term.chain)
+    return plain and term.coefficient.is_nonzero and getattr(term.leaf, "is_nonzero", not term.leaf)

@@ -1,0 +1,131 @@
+"""The linear maps that affine expressions are chains of. Each knows its adjoint."""
+
+from dataclasses import dataclass, replace
+
+from svmqp.duality.symbols import Shape, Symbol
+
+
+@dataclass(frozen=True)
+class Operator:
+    source: Shape
+    target: Shape
+
+    def adjoint(self) -> "Operator":
+        return replace(self, source=self.target, target=self.source)
+
+
+@dataclass(frozen=True)
+class Product(Operator):
+    """A @ u or, if not `on_left`, u @ A. A vector A acts as a column."""
+
+    matrix: Symbol
+    transposed: bool = False
+    on_left: bool = True
+
+    def adjoint(self) -> Operator:
+        return Product(self.target, self.source, self.matrix, not self.transposed, self.on_left)
+
+
+@dataclass(frozen=True)
+class Scale(Operator):
+    """Entry by entry, times a power of `factor`."""
+
+    factor: Symbol
+    power: int = 1
+
+
+@dataclass(frozen=True)
+class Sum(Operator):
+    axis: int | None = None
+
+    def adjoint(self) -> Operator:
+        return Spread(self.target, self.source, self.axis)
+
+
+@dataclass(frozen=True)
+class Spread(Operator):
+    """Repeat a scalar everywhere, or a vector along an axis."""
+
+    axis: int | None = None
+
+    def adjoint(self) -> Operator:
+        return Sum(self.target, self.source, self.axis)
+
+
+@dataclass(frozen=True)
+class Pick(Operator):
+    """Some entries of a vector, each at most once."""
+
+    entries: tuple[int, ...]
+
+    def adjoint(self) -> Operator:
+        return Place(self.target, self.source, self.entries)
+
+
+@dataclass(frozen=True)
+class Place(Operator):
+    """Put a vector at some entries of a longer one, with zeros elsewhere."""
+
+    entries: tuple[int, ...]
+
+    def adjoint(self) -> Operator:
+        return Pick(self.target, self.source, self.entries)
+
+
+@dataclass(frozen=True)
+class Transpose(Operator):
+    pass
+
+
+@dataclass(frozen=True)
+class Reshape(Operator):
+    """In column-major order."""
+
+
+Chain = tuple[Operator, ...]  # outermost first
+
+
+def simplified(outer: Operator, chain: Chain) -> Chain | None:
+    """outer ∘ chain, with neighbours merged where they can be, or None if that is the zero map."""
+    if isinstance(outer, Reshape | Sum | Spread) and outer.source == outer.target:
+        return chain
+    if (
+        isinstance(outer, Pick | Place)
+        and outer.source == outer.target
+        and list(outer.entries) == sorted(outer.entries)
+    ):
+        return chain
+    if isinstance(outer, Scale) and outer.factor.is_labels:  # their square is 1
+        outer = replace(outer, power=outer.power % 2)
+    if isinstance(outer, Scale) and not outer.power:
+        return chain
+    source = chain[0].source if chain else ()
+    match outer, chain:
+        case Reshape(), (Reshape(), *rest):
+            return simplified(Reshape(source, outer.target), tuple(rest))
+        case Transpose(), (Transpose(), *rest):
+            return tuple(rest)
+        case Scale(factor=a, power=p), (Scale(factor=b, power=q), *rest) if a is b:
+            return simplified(Scale(source, source, a, p + q), tuple(rest))
+        case Sum(axis=None), (Sum() | Reshape() | Transpose() | Place(), *rest):
+            return simplified(Sum(source, ()), tuple(rest))
+        case (Spread() | Reshape() | Transpose() | Pick(), (Spread(axis=None), *rest)):
+            return simplified(Spread((), outer.target), tuple(rest))
+        case Sum(axis=int(a)), (Spread(axis=int(b)), *rest) if a != b:
+            return (Spread((), outer.target), *(simplified(Sum(source, ()), tuple(rest)) or ()))
+        case Sum(axis=int(a)), (Scale(factor=A, power=1), Spread(axis=int(b)) as inner, *rest) if (
+            a != b
+        ):
+            return (Product(inner.source, outer.target, A, a == 0), *rest)
+        case Pick(entries=chosen), (Pick(entries=among), *rest):
+            return simplified(
+                Pick(source, outer.target, tuple(among[k] for k in chosen)), tuple(rest)
+            )
+        case Pick(entries=chosen), (Place(entries=filled), *rest):
+            if not set(chosen) & set(filled):
+                return None
+            if chosen == filled:
+                return tuple(rest)
+            if set(filled) <= set(chosen):
+                return (Place(source, outer.target, tuple(map(chosen.index, filled))), *rest)
+    return (outer, *chain)

@@ -1,0 +1,67 @@
+"""Named quantities, and the scalar coefficients that are made of them."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, Literal
+
+Shape = tuple[int, ...]
+_serials = count()
+
+
+@dataclass(eq=False)
+class Symbol:
+    """Symbols are equal only to themselves, so two that share a name are never confused."""
+
+    kind: Literal["constant", "primal", "dual"]
+    shape: Shape
+    wanted: tuple[str, ...]  # names that would suit it, the best first
+    value: Any = None  # a constant's array or CVXPY expression, or a primal symbol's Variable
+    definition: Any = None  # the Form that a constant abbreviates
+    meaning: str = ""  # words for a constant that the user did not name
+    is_labels: bool = False  # every entry is ±1
+    is_nonzero: bool = False  # every entry is
+    sign: int = 0  # +1 if no entry is negative, −1 if none is positive
+    inverse: "Symbol | None" = None  # of a symmetric matrix
+    name: str = ""
+    serial: int = field(default_factory=lambda: next(_serials))
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """A number times whole powers of scalar constants."""
+
+    number: float = 1.0
+    powers: tuple[tuple[Symbol, int], ...] = ()
+
+    def __mul__(self, other: "Coefficient | float") -> "Coefficient":
+        if not isinstance(other, Coefficient):
+            return Coefficient(self.number * other, self.powers)
+        powers = dict(self.powers)
+        for symbol, power in other.powers:
+            powers[symbol] = powers.get(symbol, 0) + power
+        kept = sorted((item for item in powers.items() if item[1]), key=lambda item: item[0].serial)
+        return Coefficient(self.number * other.number, tuple(kept))
+
+    def __truediv__(self, other: "Coefficient") -> "Coefficient":
+        return Coefficient(self.number / other.number, (self * other.inverse).powers)
+
+    def __abs__(self) -> "Coefficient":
+        return Coefficient(abs(self.number), self.powers)
+
+    @property
+    def inverse(self) -> "Coefficient":
+        return Coefficient(
+            1 / self.number, tuple((symbol, -power) for symbol, power in self.powers)
+        )
+
+    @property
+    def is_nonzero(self) -> bool:
+        return all(symbol.is_nonzero for symbol, _ in self.powers)
+
+    @property
+    def sign(self) -> int:
+        """+1 or −1, or 0 if it depends on a Parameter."""
+        sign = 1 if self.number > 0 else -1
+        for symbol, power in self.powers:
+            sign *= symbol.sign if power % 2 else 1
+        return sign

@@ -1,0 +1,128 @@
+"""Small jobs on CVXPY's expression trees."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from svmqp.arrays import Array, dense
+from svmqp.errors import InputError
+
+
+def kinds(node: Any) -> set[str]:
+    """The names of a node's classes, since CVXPY renames and subclasses its atoms by release."""
+    return {kind.__name__ for kind in type(node).__mro__}
+
+
+def nodes(node: Any) -> Iterator[Any]:
+    yield node
+    for argument in node.args:
+        yield from nodes(argument)
+
+
+def brief(node: Any) -> str:
+    text = " ".join(str(node).split())
+    return text if len(text) <= 90 else f"{text[:44]} … {text[-44:]}"
+
+
+def replaced(node: Any, substitutes: Mapping[int, Any]) -> Any:
+    """A copy with expressions in place of the variables whose ids are given."""
+    return node.tree_copy(
+        {id(v): substitutes[v.id] for v in node.variables() if v.id in substitutes}
+    )
+
+
+def value_at(expression: cp.Expression, values: Mapping[int, Array]) -> Array:
+    """CVXPY's own value of an expression, leaving the user's variables untouched."""
+    constants = {v.id: cp.Constant(values[v.id]) for v in expression.variables()}
+    with np.errstate(all="ignore"):
+        return np.asarray(dense(replaced(expression, constants).value), dtype=float)
+
+
+def in_domain(problem: cp.Problem, values: Mapping[int, Array]) -> bool:
+    """Whether each inv_pos has a positive argument. CVXPY evaluates it even where it has not."""
+    return all(
+        value_at(node.args[0], values).min() > 0
+        for root in (problem.objective, *problem.constraints)
+        for node in nodes(root)
+        if kinds(node) & {"Power", "power"} and node.p.value < 0 and node.variables()
+    )
+
+
+def excess(constraint: cp.Constraint) -> tuple[cp.Expression, cp.Expression, bool]:
+    """A constraint as left ≤ right, or as left = right if the flag is set."""
+    kind, arguments = kinds(constraint), constraint.args
+    if kind & {"Inequality", "Equality"}:
+        return arguments[0], arguments[1], "Equality" in kind
+    if kind & {"NonPos", "Zero"}:
+        return arguments[0], cp.Constant(0), "Zero" in kind
+    if "NonNeg" in kind:
+        return cp.Constant(0), arguments[0], False
+    if "SOC" in kind:
+        bound, vectors = arguments
+        lengths = cp.norm2(vectors, axis=constraint.axis if vectors.ndim == 2 else None)
+        return lengths, cp.reshape(bound, lengths.shape, "F"), False
+    raise InputError(f"No dual is derived for {type(constraint).__name__}: {brief(constraint)}.")
+
+
+def attribute_constraints(variable: cp.Variable) -> list[cp.Constraint]:
+    """What nonneg=True and the like say, as constraints that can have multipliers."""
+    constraints = []
+    for name, setting in variable.attributes.items():
+        if setting is None or setting is False:
+            continue
+        if name in ("nonneg", "pos", "nonpos", "neg"):
+            constraints.append(variable >= 0 if name in ("nonneg", "pos") else variable <= 0)
+        elif name == "bounds":
+            for sign, bound in zip((1, -1), variable.bounds):
+                bound = bound if isinstance(bound, cp.Expression) else cp.Constant(bound)
+                finite = np.broadcast_to(np.isfinite(bound.value), variable.shape)
+                room = sign * (
+                    variable - (bound if finite.all() else np.where(finite, bound.value, 0))
+                )
+                constraints += (
+                    [(room if finite.all() else room[finite]) >= 0] if finite.any() else []
+                )
+        else:
+            raise InputError(f"No dual is derived for a variable with {name}=: {variable.name()}.")
+    return constraints
+
+
+def unbroadcast(node: Any) -> Any:
+    """The expression that CVXPY repeated to make this one, or this one itself."""
+    if kinds(node) & {"broadcast_to", "Promote"}:
+        return node.args[0]
+    if type(node).__name__ == "MulExpression" and node.ndim == 2 == node.args[0].ndim:
+        for ones, other in (node.args, node.args[::-1]):
+            if (
+                node.args[0].shape[1] == 1
+                and isinstance(ones, cp.Constant)
+                and np.all(dense(ones.value) == 1)
+            ):
+                return other
+    return node
+
+
+def require_no_stray_broadcast(root: Any, name: str) -> None:
+    """An (n, 1) column against an (n,) vector makes n² entries, which is almost never meant."""
+    for node in nodes(root):
+        if (
+            len(node.shape) != 2
+            or not 1 < node.shape[0] == node.shape[1]
+            or kinds(node) & {"Hstack", "Vstack"}
+        ):
+            continue
+        n, shapes = node.shape[0], {unbroadcast(argument).shape for argument in node.args}
+        if {(n,), (n, 1)} <= shapes:
+            raise InputError(
+                f"In {name}, shapes ({n}, 1) and ({n},) broadcast to ({n}, {n}), pairing every row "
+                f"with every other. Flatten the column or, if that is meant, make the other (1, {n})."
+            )
+
+
+def relabelled(constraint: cp.Constraint, label: str | None) -> cp.Constraint:
+    """A copy under another name, since the user may use the original again."""
+    twin = constraint.copy()
+    twin.label = label
+    return twin

@@ -1,0 +1,96 @@
+"""A derivation's steps as text, MathML, Markdown or LaTeX."""
+
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from html import escape
+from itertools import groupby
+
+from svmqp.duality.steps import Line, Step
+from svmqp.views.blocks import WIDTH, printable
+
+DOCUMENT = r"""\documentclass{article}
+\usepackage{amsmath}
+\usepackage[margin=2cm]{geometry}
+\setlength{\parindent}{0pt}
+\allowdisplaybreaks
+\begin{document}
+%s
+\end{document}
+"""
+
+
+@dataclass(frozen=True)
+class Steps:
+    steps: Sequence[Step]
+
+    def text(self) -> str:
+        lines = []
+        for number, step in enumerate(self.steps, 1):
+            lines += ["", f"{number}. {step.title}"]
+            for line in step.lines:
+                words = printable(line)
+                lines.append(
+                    textwrap.indent(textwrap.fill(words, WIDTH - 3) if line.words else words, "   ")
+                )
+        return "\n".join(lines)
+
+    def html(self) -> str:
+        from latex2mathml.converter import convert
+
+        def display(formulas: list[str]) -> str:
+            rows = "".join(f"<div>{convert(one, display='block')}</div>" for one in formulas)
+            return f'<div class="formulas" style="overflow-x:auto">{rows}</div>'
+
+        return self._written("<h4>{}. {}</h4>", "<p>{}</p>", escape, convert, display)
+
+    def markdown(self) -> str:
+        def inert(words: str) -> str:
+            return re.sub(r"([\\`*_\[\]$<>&#|~])", r"\\\1", words)
+
+        def display(formulas: list[str]) -> str:
+            return f"$$\\begin{{aligned}}\n{_aligned(formulas)}\n\\end{{aligned}}$$\n"
+
+        return self._written("**{}. {}**\n", "{}\n", inert, "${}$".format, display)
+
+    def latex(self, document: bool) -> str:
+        def inert(words: str) -> str:
+            plain = re.sub(r"[^A-Za-z0-9 .,:;'()=*+/@{}\[\]-]", " ", words)
+            return plain.replace("p* = d*", "$p^* = d^*$")
+
+        def display(formulas: list[str]) -> str:
+            return f"\\begin{{align*}}\n{_aligned(formulas)}\n\\end{{align*}}"
+
+        body = self._written("\n\\subsection*{{{}. {}}}", "{}", inert, "${}$".format, display)
+        return DOCUMENT % body if document else body
+
+    def _written(
+        self,
+        heading: str,
+        paragraph: str,
+        inert: Callable[[str], str],
+        inline: Callable[[str], str],
+        display: Callable[[list[str]], str],
+    ) -> str:
+        def sentence(line: Line) -> str:
+            return inert(line.words).format(*(inline(one.latex) for one in line.formulas))
+
+        parts = []
+        for number, step in enumerate(self.steps, 1):
+            parts.append(heading.format(number, step.title))
+            for has_words, lines in groupby(step.lines, key=lambda line: bool(line.words)):
+                if has_words:
+                    parts.append(paragraph.format(" ".join(map(sentence, lines))))
+                else:
+                    parts.append(display([line.formulas[0].latex for line in lines]))
+        return "\n".join(parts)
+
+
+def _aligned(formulas: list[str]) -> str:
+    """Lined up after "min" and "subject to", or else on the left."""
+    rows = (
+        one.replace(r"\quad ", r"\quad & ", 1) if r"}\quad " in one else f"& {one}"
+        for one in formulas
+    )
+    return " \\\\\n".join(rows)

@@ -1,0 +1,269 @@
+import shutil
+import subprocess
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+import svmqp
+from svmqp.duality.trees import value_at
+from svmqp.gallery import VARIANTS
+from svmqp.tasks.derive import primal_of
+from tests.support import PRESETS, blobs, presets, run
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+X, y = blobs(24, 0.6, 4)
+X = X * [1, -1, 1, 1] + 0.5
+
+
+def built(name):
+    return presets()[name] if name in PRESETS else VARIANTS[name](X, y, 2.5)
+
+
+def solved(problem):
+    return problem.solve(solver="CLARABEL")
+
+
+def dual_text(model):
+    return str(next(step for step in svmqp.derive(model).steps if step.title == "The dual"))
+
+
+def assert_derivation_is_right(problem):
+    derivation, namespace = svmqp.derive(problem), {}
+    optimum = pytest.approx(solved(problem), rel=1e-6, abs=1e-6)
+    exec(derivation.code(), namespace)
+    assert solved(derivation.dual) == optimum
+    assert solved(namespace["dual"](**derivation.data)) == optimum
+    result = svmqp.check(problem)
+    assert result.ok and result.p == optimum
+    assert result.solution.value_of(problem.objective.expr) == optimum
+    assert "var" not in " ".join(
+        f.text for s in derivation.steps for x in s.lines for f in x.formulas
+    )
+    assert "<math" in derivation._repr_html_()
+    return result
+
+
+@pytest.mark.parametrize("name", [*PRESETS, *VARIANTS])
+def test_each_dual_reaches_the_optimum_and_recovers_the_primal(name):
+    assert not assert_derivation_is_right(primal_of(built(name))).notes
+
+
+@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("weights", [None, 1 + np.arange(40) % 3])
+def test_a_presets_derived_dual_is_its_written_one(name, weights):
+    model = presets(weights=weights)[name]
+    derived = svmqp.derive(model).dual
+    assert derived.var_dict.keys() == model.dual.var_dict.keys()
+    assert len(derived.constraints) == len(model.dual.constraints)
+    point = {key: np.random.default_rng(len(key)).uniform(0, 0.5, 40) for key in derived.var_dict}
+    values = [
+        value_at(problem.objective.expr, {v.id: point[v.name()] for v in problem.variables()})
+        for problem in (derived, model.dual)
+    ]
+    assert values[0] == pytest.approx(values[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("c_svm", ["over α:  1ᵀα − ½αᵀYKYα", "yᵀα = 0", "0 ≤ α ≤ C", "dual kernelises"]),
+        ("squared_hinge", ["over α:  1ᵀα − ½αᵀYKYα − ‖α‖²/(4C)"]),
+        ("svr", ["tᵀ(α − α*) − ε·1ᵀ(α + α*) − ½(α − α*)ᵀK(α − α*)"]),
+        ("l1_norm", ["‖XᵀYα‖∞ ≤ 1", "does not kernelise"]),
+        ("sign", ["over α:  1ᵀα − ½‖(XᵀYα)₊‖²", "does not kernelise"]),
+        ("monotone", ["does not kernelise"]),
+        ("pinball", ["−Cτ ≤ α ≤ C"]),
+        ("robust", ["½(‖XᵀYα‖ − r·1ᵀα)₊²", "dual kernelises"]),
+        ("enclosing_ball", ["over α:", "1ᵀα = 1", "dual kernelises"]),
+    ],
+)
+def test_the_dual_reads_as_in_a_textbook(name, expected):
+    text = dual_text(built(name))
+    assert [part for part in expected if part not in text] == []
+
+
+@pytest.mark.parametrize(
+    "squared",
+    [
+        cp.sum_squares,
+        lambda w: cp.norm(w) ** 2,
+        lambda w: cp.sum(w**2),
+        lambda w: cp.quad_form(w, np.eye(4)),
+        lambda w: cp.quad_over_lin(w, 1),
+    ],
+)
+@pytest.mark.parametrize("rows", [X, sparse.csr_array(X)])
+def test_every_spelling_without_names_gives_the_same_dual(squared, rows):
+    w, b, xi = cp.Variable(4), cp.Variable(), cp.Variable(24, nonneg=True)
+    margins = cp.multiply(y, rows @ w + b)
+    for problem in (
+        cp.Problem(cp.Minimize(0.5 * squared(w) + 3 * cp.sum(xi)), [margins >= 1 - xi]),
+        cp.Problem(cp.Minimize(squared(w) / 2 + 3 * cp.sum(cp.pos(1 - margins)))),
+    ):
+        assert dual_text(problem) == dual_text(svmqp.c_svm(X, y)).replace("≤ C", "≤ 3")
+
+
+VECTORS = [
+    lambda w, W, A: w,
+    lambda w, W, A: A @ w - 1,
+    lambda w, W, A: w @ A.T + W[0, 1],
+    lambda w, W, A: cp.multiply(A[:, 0], A @ w) / 3,
+    lambda w, W, A: w[1:] - w[:-1],
+    lambda w, W, A: w[[2, 0]] + 0.5,
+    lambda w, W, A: w[[0, 0, 1]],
+    lambda w, W, A: cp.hstack([w, cp.convolve([1, -2], w), 1]),
+    lambda w, W, A: W @ A[0, :2] - w,
+    lambda w, W, A: A[1] @ W,
+    lambda w, W, A: cp.sum(W, axis=1) + W[:, 0] - cp.mean(w),
+    lambda w, W, A: cp.vec(W.T @ A.T, "C"),
+    lambda w, W, A: cp.diag(W[:2]),
+]
+MATRICES = [
+    lambda w, W, A: W - A[:3, :2],
+    lambda w, W, A: A @ W + 1,
+    lambda w, W, A: W.T @ A.T - w[0],
+    lambda w, W, A: A - cp.reshape(w, (1, 3), "C"),
+    lambda w, W, A: cp.multiply(A[:3, :1], W) + w[:, None],
+    lambda w, W, A: cp.vstack([w, W[:, 1]]),
+    lambda w, W, A: cp.outer(A[:, 0], w),
+]
+OF_VECTORS = [
+    lambda u: cp.sum_squares(u),
+    lambda u: cp.quad_form(u, np.eye(u.size) + 1),
+    lambda u: cp.quad_form(u, np.ones((u.size, u.size))),
+    lambda u: np.arange(u.size) @ cp.square(u),
+    lambda u: cp.norm1(u),
+    lambda u: cp.norm2(u),
+    lambda u: cp.norm_inf(u),
+    lambda u: cp.sum(cp.neg(u)),
+    lambda u: cp.sum(cp.maximum(u, -2 * u)),
+    lambda u: cp.sum(cp.maximum(u, cp.square(u), 0.2)),
+    lambda u: cp.max(cp.abs(u)) - cp.min(u),
+    lambda u: cp.sum_largest(cp.pos(u), 2),
+    lambda u: cp.sum(cp.huber(u, 0.3)),
+    lambda u: cp.sum(cp.logistic(u)),
+    lambda u: cp.sum(cp.exp(cp.abs(u) / 4)),
+    lambda u: cp.log_sum_exp(u),
+    lambda u: cp.sum(cp.inv_pos(u + 4)),
+    lambda u: cp.sum_squares(cp.pos(u)),
+    lambda u: cp.norm2(cp.pos(u)) + cp.square(cp.norm1(u)),
+    lambda u: cp.max(cp.square(u)) + cp.max(cp.huber(u)),
+    lambda u: cp.pos(cp.norm2(u) - 0.5) - cp.sum(cp.minimum(u, 1)),
+]
+OF_MATRICES = [
+    lambda U: cp.sum(cp.norm(U, 2, axis=0)),
+    lambda U: cp.max(cp.norm(U, 1, axis=1)),
+    lambda U: cp.sum(cp.norm(U, "inf", axis=1)),
+    lambda U: cp.norm(U, "fro") + cp.norm(U, 1),
+    lambda U: cp.sum(cp.max(U, axis=1, keepdims=True) - U),
+    lambda U: cp.sum(cp.log_sum_exp(U, axis=1)),
+    lambda U: cp.max(cp.sum(cp.square(U), axis=1)),
+    lambda U: cp.sum_largest(U, 3),
+]
+convex = st.one_of(
+    st.tuples(st.sampled_from(OF_VECTORS), st.sampled_from(VECTORS)),
+    st.tuples(st.sampled_from(OF_MATRICES), st.sampled_from(MATRICES)),
+)
+
+
+@settings(max_examples=120)
+@given(st.lists(convex, max_size=3), st.lists(convex, max_size=2), st.integers(0, 999))
+def test_random_objectives_and_constraints_have_the_right_dual(costs, limits, seed):
+    random = np.random.default_rng(seed)
+    w, W = cp.Variable(3, nonneg=seed % 3 == 0), cp.Variable((3, 2))
+    A, origin = random.normal(size=(5, 3)), {w.id: np.zeros(3), W.id: np.zeros((3, 2))}
+    objective = cp.sum_squares(w) / 2 - 3 * A[0] @ w + cp.sum_squares(W - A[2:, 1:])
+    objective += sum(random.uniform(0.2, 1) * f(u(w, W, A)) for f, u in costs)
+    terms = [f(u(w, W, A)) for f, u in limits]
+    constraints = [term <= value_at(term, origin) + 0.3 for term in terms]
+    constraints += [[], [cp.SOC(1 + W[0, 0], w)], [w[0] == W[1, 1]], [cp.SOC(w + 1, W, 1)]][
+        seed % 4
+    ]
+    problem = cp.Problem(
+        cp.Maximize(-objective) if seed % 5 == 0 else cp.Minimize(objective), constraints
+    )
+    solved(problem)
+    assume(problem.status == "optimal")
+    assert_derivation_is_right(problem)
+
+
+def test_the_dual_follows_the_primals_parameters():
+    C, ridge = cp.Parameter(nonneg=True, value=1), cp.Parameter(nonneg=True, value=0.1)
+    floor, P = cp.Parameter(4, value=np.zeros(4)), cp.Parameter((4, 4), PSD=True, value=np.eye(4))
+    w = cp.Variable(4)
+    loss = cp.sum_squares(cp.pos(1 - cp.multiply(y, X @ w)))
+    objective = (
+        cp.sum_squares(w) / 2 + ridge * cp.sum_squares(w) + C / 3 * loss + cp.quad_form(w, P)
+    )
+    primal = cp.Problem(cp.Minimize(objective), [w >= 2 * floor])
+    dual = svmqp.derive(primal).dual
+    before = solved(dual)
+    C.value, ridge.value, floor.value, P.value = 7, 2, np.full(4, 0.1), np.eye(4) + 1
+    assert solved(dual) == pytest.approx(solved(primal), rel=1e-6) != before
+
+
+def test_two_constants_with_one_name_stay_apart():
+    w = cp.Variable(4, name="X")
+    first, second = cp.Constant(X, name="X"), cp.Constant(X[::-1] * 2, name="X")
+    assert_derivation_is_right(
+        cp.Problem(cp.Minimize(cp.norm1(first @ w - y) + cp.norm2(second @ w - 1)))
+    )
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda w: cp.Problem(cp.Minimize(cp.norm(w, 3))), "Pnorm"),
+        (lambda w: cp.Problem(cp.Maximize(cp.geo_mean(w))), "(?i)geo_?mean"),
+        (lambda w: cp.Problem(cp.Minimize(-cp.norm2(w))), "not convex"),
+        (lambda w: cp.Problem(cp.Minimize(cp.sum(cp.Variable(2, integer=True)))), "integer"),
+        (lambda w: cp.Problem(cp.Minimize(0), [cp.diag(w) >> 0]), "PSD"),
+        (
+            lambda w: cp.Problem(cp.Minimize(0), [cp.multiply(y[:, None], X @ w) >= 1]),
+            r"\(24, 24\)",
+        ),
+        (lambda w: cp.Problem(cp.Minimize(0), [X @ w >= y[:, None]]), r"\(24, 24\)"),
+    ],
+)
+def test_anything_else_is_refused_by_name(build, message):
+    with pytest.raises(svmqp.InputError, match=message):
+        svmqp.derive(build(cp.Variable(4, name="w")))
+
+
+def test_strong_duality_is_claimed_only_with_a_reason():
+    model = svmqp.c_svm(X, y)
+    ball = [
+        svmqp.derive(model.subject_to(eta=cp.norm2(model.w) <= r)).strong_duality
+        for r in (1, 0, -1)
+    ]
+    assert "by Slater" in ball[0] and "not guaranteed" in ball[1] and "infeasible" in ball[2]
+    assert "affine" in svmqp.derive(model).strong_duality
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+def test_the_latex_compiles_whatever_the_names(tmp_path):
+    model = svmqp.c_svm(X, y)
+    odd = model.subject_to(**{r"$x^_2\input{a}%": model.w >= 0, "my_own_2_star": model.b <= 1e-7})
+    derivations = [svmqp.derive(m) for m in [odd, *map(built, [*PRESETS, *VARIANTS])]]
+    bodies = "".join(derivation.latex(document=False) for derivation in derivations)
+    (tmp_path / "all.tex").write_text(
+        derivations[0].latex().replace(r"\end{document}", bodies + r"\end{document}")
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, capture_output=True
+    )
+    assert done.returncode == 0, done.stdout[-500:]
+
+
+def test_the_command_derives_built_in_models_and_users_functions(tmp_path):
+    assert "0 ≤ α ≤ C" in run("derive", "c_svm").stdout
+    assert run("derive", "robust", "--latex").stdout.startswith(r"\documentclass")
+    file = tmp_path / "mine.py"
+    file.write_text("from svmqp.gallery import sign\ndef broken(X, y, C):\n    return nothing\n")
+    assert "cp.pos(" in run("derive", f"{file}:sign", "--code").stdout
+    assert "mine.py, line 3: NameError" in run("derive", f"{file}:broken").stderr
+    assert run("derive", "nope").exit_code == 2
