@@ -23,6 +23,14 @@ def dense_if_quicker(A: Matrix) -> Matrix:
     return dense(A) if stored(A).size >= least_filled * entries else A
 
 
+def sparse_if_quicker(A: Matrix) -> Matrix:
+    """A sparse copy of a large matrix that is mostly zeros, for a kernel's inner products."""
+    if sparse.issparse(A) or A.shape[0] < 2000 or A.shape[1] < 30:
+        return A
+    sample = A[spaced(A.shape[0], 200)]
+    return sparse.csr_array(A) if np.count_nonzero(sample) < 0.2 * sample.size else A
+
+
 def squared_norms(A: Matrix) -> Array:
     """‖aᵢ‖² for each row."""
     return A.multiply(A).sum(axis=1) if sparse.issparse(A) else np.einsum("ij,ij->i", A, A)

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from svmqp.arrays import EPS, Array, Matrix, dense, squared_norms
-from svmqp.kernels.functions import Kernel
-from svmqp.kernels.products import kernel_times
+from svmqp.arrays import EPS, Array, Matrix, dense, sparse_if_quicker, squared_norms
+from svmqp.kernels.functions import RBF, Kernel
+from svmqp.kernels.products import kernel_matrix, kernel_times
+
+MOST_SUMMED = 100  # times the size of w, so that updated scores lose at most two digits
 
 
 class Space(ABC):
@@ -122,24 +124,34 @@ class StoredGram(Implicit):
         return (self.K if rows is None else self.K[rows]) @ w
 
     def gram(self, rows: Array) -> Array:
-        return self.K[np.ix_(rows, rows)]
+        return self.K[rows].take(rows, axis=1)
 
 
 class ComputedGram(Implicit):
     """A Gram matrix whose entries are computed when they are needed."""
 
     def __init__(self, kernel: Kernel, X: Matrix) -> None:
-        self.kernel, self.X = kernel, X
+        self.kernel, self.X = kernel, sparse_if_quicker(X) if isinstance(kernel, RBF) else X
+        # The last w whose scores were computed, those scores, and the size of all that was summed.
+        self._last = (np.zeros(X.shape[0]), np.zeros(X.shape[0]), 0.0)
 
     @cached_property
     def diagonal(self) -> Array:
         return self.kernel.diagonal(self.X)
 
     def scores(self, w: Array, rows: Array | None = None) -> Array:
-        used = np.flatnonzero(w)
-        X = self.X if rows is None else self.X[rows]
-        return kernel_times(self.kernel, X, self.X[used], w[used])
+        """From the last w if few coefficients have changed since, and else afresh."""
+        last, scores, summed = self._last
+        change = w - last
+        summed += np.abs(change).sum()
+        if np.count_nonzero(change) >= np.count_nonzero(w) or summed > MOST_SUMMED * np.abs(w).sum():
+            change, scores, summed = w, np.zeros(len(w)), np.abs(w).sum()
+        used = np.flatnonzero(change)
+        if rows is not None:
+            return scores[rows] + kernel_times(self.kernel, self.X[rows], self.X[used], change[used])
+        scores = scores + kernel_times(self.kernel, self.X, self.X[used], change[used])
+        self._last = (w.copy(), scores, summed)
+        return scores
 
     def gram(self, rows: Array) -> Array:
-        X = self.X[rows]
-        return self.kernel.block(X, X)
+        return kernel_matrix(self.kernel, self.X[rows])

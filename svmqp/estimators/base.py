@@ -13,7 +13,7 @@ from svmqp.arrays import Array, Matrix, stored
 from svmqp.data import validate
 from svmqp.errors import InputError
 from svmqp.kernels.functions import NAMED, RBF, Polynomial, Sigmoid
-from svmqp.solvers.engines import Budget
+from svmqp.solvers.budget import Budget
 from svmqp.tasks.solve import best_solution, shortfall
 
 

@@ -16,6 +16,7 @@ from svmqp.kernels.maps import PolynomialMap, TaylorMap
 
 # ‖x‖² + ‖z‖² − 2x·z is fast, but loses digits in proportion to γ‖x‖². Past this, subtract first.
 LARGEST_EXPANDED = 1e4
+WORTH_CENTRING = 10
 
 
 class Kernel(ABC):
@@ -100,17 +101,27 @@ class RBF(Kernel):
         object.__setattr__(self, "gamma", validate.nonnegative("gamma", gamma))
 
     def block(self, A: Matrix, B: Matrix) -> Array:
-        centre = centre_of(B)
-        A, B = centred(A, centre), centred(B, centre)
-        left, right = self.gamma * squared_norms(A), self.gamma * squared_norms(B)
-        if min(left.max(), right.max()) > LARGEST_EXPANDED:
+        if (expanded := self.expanded(A, B)) is None:
             from scipy.spatial.distance import cdist
 
             return np.exp(-self.gamma * cdist(dense(A), dense(B), "sqeuclidean"))
-        exponent = dense((2 * self.gamma * A) @ B.T)
+        A, B, left, right = expanded
+        exponent = dense(A @ B.T)
         exponent -= left[:, None]
         exponent -= right
         return np.exp(exponent, out=exponent)
+
+    def expanded(self, A: Matrix, B: Matrix) -> tuple[Matrix, Matrix, Array, Array] | None:
+        """P, Q, p and q with log k(aᵢ, bⱼ) = Pᵢ·Qⱼ − pᵢ − qⱼ, or None if that loses digits."""
+        if self.gamma * squared_norms(B).max() > WORTH_CENTRING:
+            centre = centre_of(B)
+            A, B = centred(A, centre), centred(B, centre)
+        left, right = self.gamma * squared_norms(A), self.gamma * squared_norms(B)
+        is_accurate = min(left.max(), right.max()) <= LARGEST_EXPANDED
+        return (A, 2 * self.gamma * B, left, right) if is_accurate else None
+
+    def diagonal(self, X: Matrix) -> Array:
+        return np.ones(X.shape[0])
 
     def feature_map(self, degree: int) -> TaylorMap:
         """The infinite feature map, cut off after the terms of the given degree."""

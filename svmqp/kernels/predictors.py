@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import Array, Matrix, centred
+from svmqp.arrays import Array, Matrix, centred, dense_if_quicker, sparse_if_quicker
 from svmqp.data import validate
 from svmqp.errors import InputError
-from svmqp.kernels.functions import Kernel, Precomputed
+from svmqp.kernels.functions import RBF, Kernel, Precomputed
 from svmqp.kernels.maps import FeatureMap
 from svmqp.kernels.products import kernel_times
 
@@ -54,6 +54,7 @@ class Expansion:
     def __call__(self, X: Matrix) -> Array:
         if isinstance(self.kernel, Precomputed):
             return X[:, self.points] @ self.beta + self.offset
+        X = sparse_if_quicker(dense_if_quicker(X)) if isinstance(self.kernel, RBF) else X
         return kernel_times(self.kernel, X, self.points, self.beta) + self.offset
 
 

@@ -18,7 +18,7 @@ from svmqp.kernels.predictors import Affine, Expansion
 # Explicit features keep twice the digits that a Gram matrix does, so few are better than none.
 MOST_EXPLICIT_TERMS = 300
 MOST_EXPLICIT_ENTRIES = 30_000_000
-MOST_STORED_ROWS = 1000  # a Gram matrix this small is quicker to keep than to recompute
+MOST_STORED_ROWS = 620  # a Gram matrix this small is quicker to keep than to recompute
 
 
 @dataclass(frozen=True, eq=False)

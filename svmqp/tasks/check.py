@@ -12,7 +12,7 @@ from svmqp.certify.certificate import Conditions, judged
 from svmqp.errors import NotCertifiedError
 from svmqp.models.model import Model
 from svmqp.models.multiclass import Multiclass
-from svmqp.solvers.engines import Budget
+from svmqp.solvers.budget import Budget
 from svmqp.solvers.refinement import require_separable
 from svmqp.tasks.general import check_general, is_general
 from svmqp.tasks.result import Attempt, Result
@@ -85,7 +85,7 @@ def _compared(
 
 
 def _by_engine(model: Model, tol: float, earlier: tuple[Attempt, ...], note: str) -> Result:
-    solution = best_solution(model, Budget(tol))
+    solution = best_solution(model, Budget(tol, may_compile=False))
     c = solution.certificate
     attempt = Attempt("both", solution.method, "finished", abs(c.gap), 0, c.ok)
     return Result.of(c, solution, attempts=(*earlier, attempt), notes=(note,))

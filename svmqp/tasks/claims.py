@@ -17,7 +17,7 @@ from svmqp.models.model import Model
 from svmqp.models.variant import Variant
 from svmqp.solvers import conic
 from svmqp.solvers.diagnosis import MISSED, RADII, boxed, worst_violation
-from svmqp.solvers.engines import Budget
+from svmqp.solvers.budget import Budget
 from svmqp.tasks.derive import primal_of
 from svmqp.tasks.general import check_general
 from svmqp.tasks.solve import best_solution
@@ -53,7 +53,7 @@ class Truth:
         worst = -np.inf if isinstance(getattr(model, "objective", None), cp.Maximize) else np.inf
         try:
             if isinstance(model, Model):
-                solution = best_solution(model, Budget(1e-9))
+                solution = best_solution(model, Budget(1e-9, may_compile=False))
             else:
                 primal_of(model)
                 solution = check_general(model, CERTIFIED).solution

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from svmqp import threads
 from svmqp.arrays import Array
 from svmqp.certify import general
 from svmqp.certify.certificate import TOLERANCE
@@ -15,11 +17,13 @@ from svmqp.models.model import Model
 from svmqp.models.multiclass import Multiclass
 from svmqp.models.nu_svm import NuSVM
 from svmqp.solvers.active_set import UnboundedDual
-from svmqp.solvers.engines import Budget, candidates
+from svmqp.solvers.budget import Budget
+from svmqp.solvers.engines import candidates
 from svmqp.tasks.general import check_general, is_general
 from svmqp.tasks.several import MulticlassSolution
 from svmqp.tasks.solution import Solution
 
+THREADED_FROM = 1000  # rows
 HULLS_MEET = 1e-7  # a kernel resolves distances only to the square root of the rounding error
 
 
@@ -48,9 +52,23 @@ def require_model(model: Any, verb: str) -> None:
 
 def best_solution(model: Any, budget: Budget) -> Any:
     """The first solution that is certified, or else the one that comes nearest."""
-    if isinstance(model, Multiclass):
-        parts = {key: best_solution(part, budget) for key, part in model.parts.items()}
-        return MulticlassSolution(model, parts)
+    with threads.own_threads(), budget.shown() as budget:
+        return _best_of_parts(model, budget) if isinstance(model, Multiclass) else _best(model, budget)
+
+
+def _best_of_parts(model: Multiclass, budget: Budget) -> MulticlassSolution:
+    parts = list(model.parts.values())
+    # The parts share the cores if their time goes to compiled loops, which run side by side.
+    embedding = parts[0].embedding
+    if embedding.kernel.definite and not embedding.explicit and len(model.sample) > THREADED_FROM and model.scheme == "ovo":
+        budget = replace(budget, memory=budget.memory // threads.available())
+        solutions = threads.each(lambda part: _best(part, budget), parts)
+    else:
+        solutions = [_best(part, budget) for part in parts]
+    return MulticlassSolution(model, dict(zip(model.parts, solutions)))
+
+
+def _best(model: Any, budget: Budget) -> Solution:
     require_model(model, "solve")
     found = []
     with separability_explained(model):

@@ -1,0 +1,53 @@
+"""A box problem in terms of β = sign·α, as the first-order engines see it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from svmqp.arrays import Array
+from svmqp.box.losses import SquaredHinge
+from svmqp.box.problem import Box
+
+GOLDEN = (5**0.5 - 1) / 2  # its multiples, modulo 1, spread evenly
+
+
+class Signed:
+    def __init__(self, box: Box) -> None:
+        self.box = box
+        reach = box.sign * box.cap
+        self.low, self.high = np.minimum(reach, 0), np.maximum(reach, 0)
+        self.ridge = np.zeros(len(box))  # what the loss adds to the diagonal of K
+        if isinstance(box.loss, SquaredHinge):
+            np.divide(0.5, box.loss.price, out=self.ridge, where=box.loss.price > 0)
+
+    @cached_property
+    def unit(self) -> float:
+        """The size of a typical margin."""
+        box = self.box
+        return float(np.abs(box.target).mean() or 0.01 * box.space.diagonal.mean() * abs(box.totals[0]))
+
+    @cached_property
+    def tie_breaks(self) -> Array:
+        """Tiny numbers that scatter a choice among equals over the rows, even if those are sorted."""
+        return self.box.rows_of(np.arange(len(self.box))) * GOLDEN % 1 * (1e-15 * self.unit)
+
+    def start(self) -> Array:
+        """A feasible β with as few entries as possible that are not 0."""
+        box, alpha = self.box, np.zeros(len(self.box))
+        for g, total in enumerate(box.totals):
+            if total:
+                members = np.flatnonzero(box.group == g)
+                members = members[np.argsort(self.tie_breaks[members])]
+                cap = box.cap[members]
+                alpha[members] = np.clip(abs(total) - (np.cumsum(cap) - cap), 0, cap)
+        return box.sign * alpha
+
+    def tolerances(self, gap: float) -> Iterator[float]:
+        """Ever smaller violations to stop at. The first is usually enough for the given gap."""
+        violation = min(2 * gap, 0.1)
+        while True:
+            yield violation * self.unit
+            if violation < 1e-14:
+                return
+            violation /= 10 if gap > 1e-6 else 100

@@ -1,0 +1,55 @@
+"""The two inner loops of a large Gaussian kernel matrix, compiled."""
+
+from math import factorial, log
+
+import numpy as np
+
+from svmqp.arrays import Array
+from svmqp.jit import bits_of, compiled, float_of
+
+LOG2_E = 1 / log(2)
+LN2_HIGH = int(log(2) * 2**32) / 2**32  # short enough that its multiples are exact
+LN2_LOW = 1.9082149292705877e-10  # ln 2 − LN2_HIGH
+ROUNDER = 1.5 * 2**52  # adding this rounds to a whole number, which lands in the lowest bits
+TAYLOR = tuple(1 / factorial(k) for k in range(13))  # exact to rounding for |r| ≤ ½ ln 2
+NEGLIGIBLE = -300.0  # below this the result is 0, since subnormal products are slow
+
+
+@compiled
+def exponentiate(block: Array, left: Array, right: Array) -> None:
+    """blockᵢⱼ ← exp(blockᵢⱼ − leftᵢ − rightⱼ), as 2ᵏ·exp(r). NumPy's exp is five times slower."""
+    for i in range(block.shape[0]):
+        row, own = block[i], left[i]
+        for j in range(len(row)):
+            x = row[j] - own - right[j]
+            shifted = x * LOG2_E + ROUNDER
+            k = shifted - ROUNDER
+            r = x - k * LN2_HIGH - k * LN2_LOW
+            square, c = r * r, TAYLOR
+            fourth = square * square
+            low = c[1] + c[2] * r + (c[3] + c[4] * r) * square
+            middle = c[5] + c[6] * r + (c[7] + c[8] * r) * square
+            high = c[9] + c[10] * r + (c[11] + c[12] * r) * square
+            series = 1 + r * (low + fourth * (middle + fourth * high))
+            value = float_of(bits_of(series) + (bits_of(shifted) << 52))
+            row[j] = value if x > NEGLIGIBLE else 0.0
+
+
+@compiled
+def sparse_times_dense(starts: Array, columns: Array, values: Array, place: Array, B: Array, out: Array) -> None:
+    """out ← CSR rows times a matrix whose row c is B[place[c]], or is 0 if place[c] is 0."""
+    picked, scales = np.zeros(B.shape[0] + 4, np.int64), np.zeros(B.shape[0] + 4)
+    for i in range(out.shape[0]):
+        row, count = out[i], 0
+        for entry in range(starts[i], starts[i + 1]):
+            picked[count], scales[count] = place[columns[entry]], values[entry]
+            count += picked[count] > 0
+        for k in range(count, count + 4):
+            picked[k] = 0
+        for j in range(len(row)):
+            row[j] = 0.0
+        for k in range(0, count, 4):  # four rows at a time, to load and store `row` less often
+            a, b, c, d = B[picked[k]], B[picked[k + 1]], B[picked[k + 2]], B[picked[k + 3]]
+            p, q, r, s = scales[k], scales[k + 1], scales[k + 2], scales[k + 3]
+            for j in range(len(row)):
+                row[j] = row[j] + p * a[j] + q * b[j] + r * c[j] + s * d[j]

@@ -1,0 +1,100 @@
+"""The engine for tall data with a hinge loss: estimate w, then screen, then solve exactly."""
+
+import numpy as np
+
+from svmqp.arrays import Array
+from svmqp.box.equations import MarginEquations
+from svmqp.box.losses import Hinge
+from svmqp.box.offsets import best_offsets, midpoints
+from svmqp.box.problem import Box
+from svmqp.box.signed import Signed
+from svmqp.box.spaces import Coordinates
+from svmqp.solvers import screening
+from svmqp.solvers.active_set import refine
+from svmqp.solvers.budget import Budget
+from svmqp.solvers.interior_point import interior_point
+from svmqp.solvers.newton_system import newton_system
+from svmqp.solvers.refinement import guess_roles
+from svmqp.solvers.screening import Point
+from svmqp.solvers.smooth import line_search
+
+SAMPLED_FROM = 60_000  # variables; below this, an estimate from all of them is cheap enough
+NARROWING = 0.6  # of the rounded corner, from one Newton step to the next
+MOST_STEPS = 60
+
+
+def optimum(box: Box, budget: Budget, start: Point | None = None) -> tuple[Point, Array]:
+    """The optimal point and α."""
+    assert isinstance(box.space, Coordinates)
+    count, features = len(box), box.space.X.shape[1]
+    keep = 100 + 5 * features
+    if count < 3 * keep:
+        return directly(box)
+    if count > max(SAMPLED_FROM, 1000 * features):
+        keep = screening.usual_keep(count, features)
+        sample = screening.subsample(box, keep)
+        plan = screening.plan_around(estimate(sample, start, 2 * keep // 25), sample, 2 * keep, count)
+    else:
+        plan = screening.plan_around(estimate(box, start, keep // 2), box, keep, count)
+
+    def solve(merged: Box, near: Point) -> tuple[Point, tuple[Point, Array]]:
+        budget.report(f"{len(merged):,} rows near the margin")
+        is_large = SAMPLED_FROM / 20 < len(merged) < count / 2
+        found = optimum(merged, budget, near) if is_large else directly(merged)
+        return found[0], found
+
+    (point, alpha), _, group = screening.in_memory(box, plan, solve)
+    return point, screening.shared_out(box, group, alpha)
+
+
+def directly(box: Box, gap: float = 1e-9) -> tuple[Point, Array]:
+    """By the interior-point method, refined to exact roles unless that takes too many pivots."""
+    live = np.flatnonzero(box.cap > 0)
+    part = box
+    if len(live) < len(box):
+        part = Box(box.space, box.sign[live], box.target[live], Hinge(box.cap[live]), box.totals, box.rows_of(live))
+    rough = interior_point(part, gap)
+    alpha = np.bincount(live, rough.alpha, len(box))
+    exact = refine(MarginEquations(box), guess_roles(box, alpha), 50 + 2_000_000 // len(box))
+    if exact.w is None:
+        return directly(box, 1e-14) if gap > 1e-14 else (Point(rough.w, rough.offsets), box.repaired(alpha))
+    return Point(exact.w, midpoints(best_offsets(box, box.space.scores(exact.w)))), exact.alpha
+
+
+def estimate(box: Box, start: Point | None, fewest: int) -> Point:
+    """Newton's method on a hinge whose corner is rounded, until only `fewest` rows are in it."""
+    space, cap, groups = box.space, box.cap, len(box.totals)
+    w = start.w if start else box.combine(np.zeros(len(box)))
+    offsets = start.offsets if start else np.zeros(groups)
+    v = box.violations(space.scores(w), offsets)
+    width = np.inf if start else 1.01 * max(np.abs(v).max(), Signed(box).unit)
+    length, settled = 1.0, 0
+    for step in range(MOST_STEPS):
+        distances = np.abs(v)
+        least = max(_smallest(distances[g], fewest // groups) for g in box.members)
+        if width == np.inf:
+            width = _smallest(distances, len(box) // 2)
+        elif step and length > 0.5:
+            width *= NARROWING
+        settled += width <= least
+        width = max(width, least * 1.0001)
+        if settled > 3 or width < 1e-7 * distances.max():
+            break
+        corner = np.flatnonzero((distances < width) & (cap > 0))
+        if len(np.unique(box.group[corner])) < groups:
+            break
+        share = v / (2 * width) + 0.5
+        alpha = cap * np.clip(share, 0, 1)
+        solve = newton_system(box, cap[corner] / (2 * width), corner)
+        dw, db, _ = solve(np.zeros(len(corner)), box.combine(alpha) - w, box.imbalance(alpha))
+        scores = space.scores(dw)
+        dv = -box.sign * ((scores if box.row is None else scores[box.row]) + db[box.group])
+        along, bend, rate, priced = w @ dw + db @ box.totals, dw @ dw, dv / (2 * width), cap * dv
+        length = line_search(lambda t: along + t * bend + np.clip(share + t * rate, 0, 1) @ priced, 0.2)  # noqa: B023
+        w, offsets, v = w + length * dw, offsets + length * db, v + length * dv
+    return Point(w, offsets)
+
+
+def _smallest(values: Array, rank: int) -> float:
+    rank = min(rank, len(values) - 1)
+    return np.partition(values, rank)[rank]

@@ -1,0 +1,73 @@
+"""Run independent pieces of work on all cores."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+_worker = threading.local()
+_lock = threading.Lock()
+_limits: list[Any] = []  # one entry for each caller inside `own_threads`; the first restores BLAS
+
+
+class Stopped(Exception):
+    """The caller of `each` was interrupted, so its other pieces give up."""
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  # it brings a BLAS of its own
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _cores() -> int:
+    """As many as BLAS was allowed, which respects OMP_NUM_THREADS and joblib's limits."""
+    return max([1, *(library["num_threads"] for library in _blas().info())])
+
+
+def available() -> int:
+    return 1 if getattr(_worker, "stop", None) else _cores()
+
+
+@contextmanager
+def own_threads() -> Iterator[None]:
+    """Hold BLAS to one thread. Its idle threads spin, and would halve the speed of ours."""
+    with _lock:
+        _cores()
+        _limits.append(None if _limits else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _lock:
+            if limit := _limits.pop():
+                limit.restore_original_limits()
+
+
+def stop_if_asked() -> None:
+    if (stop := getattr(_worker, "stop", None)) and stop.is_set():
+        raise Stopped
+
+
+def each(work: Callable[[Item], Any], items: Sequence[Item]) -> list[Any]:
+    """[work(item) for item in items]. Inside another such call, it runs on one thread."""
+    if len(items) < 2 or available() == 1:
+        return [work(item) for item in items]
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(available(), initializer=setattr, initargs=(_worker, "stop", stop))
+    with own_threads():
+        try:
+            futures = [pool.submit(work, item) for item in items]
+            done = wait(futures, return_when="FIRST_EXCEPTION").done
+            for future in (future for future in futures if future in done):
+                future.result()
+            return [future.result() for future in futures]
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
