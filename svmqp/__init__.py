@@ -54,6 +54,7 @@ __all__ = [
     "SVC",
     "SVR",
     "IndefiniteKernelError",
+    "InfeasibleError",
     "InputError",
     "LimitError",
     "NotCertifiedError",
@@ -62,14 +63,12 @@ __all__ = [
     "NuSVR",
     "OneClassSVM",
     "SvmqpError",
-    "audit",
-    "derive",
-    "verify",
-    "gallery",
-    "InfeasibleError",
     "UnboundedError",
+    "audit",
     "c_svm",
     "check",
+    "derive",
+    "gallery",
     "kernels",
     "load",
     "logistic",
@@ -79,6 +78,7 @@ __all__ = [
     "recover",
     "solve",
     "svr",
+    "verify",
 ]
 
 

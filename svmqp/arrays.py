@@ -12,6 +12,10 @@ Matrix: TypeAlias = Any  # an Array or a scipy.sparse.csr_array
 EPS = float(np.finfo(float).eps)
 
 
+def is_dask(values: Any) -> bool:
+    return hasattr(values, "__dask_graph__")
+
+
 def dense(A: Matrix) -> Array:
     return A.toarray() if sparse.issparse(A) else A
 

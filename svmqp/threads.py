@@ -1,8 +1,9 @@
 """Run independent pieces of work on all cores."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -55,19 +56,42 @@ def stop_if_asked() -> None:
         raise Stopped
 
 
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_cores() - 1, "svmqp")
+
+
+if hasattr(os, "register_at_fork"):  # a child process inherits no threads
+    os.register_at_fork(after_in_child=_helpers.cache_clear)
+
+
 def each(work: Callable[[Item], Any], items: Sequence[Item]) -> list[Any]:
     """[work(item) for item in items]. Inside another such call, it runs on one thread."""
     if len(items) < 2 or available() == 1:
         return [work(item) for item in items]
-    stop = threading.Event()
-    pool = ThreadPoolExecutor(available(), initializer=setattr, initargs=(_worker, "stop", stop))
-    with own_threads():
+    results: list[Any] = [None] * len(items)
+    queue, stop = iter(list(enumerate(items))), threading.Event()
+
+    def drain() -> None:
+        _worker.stop = stop
         try:
-            futures = [pool.submit(work, item) for item in items]
-            done = wait(futures, return_when="FIRST_EXCEPTION").done
-            for future in (future for future in futures if future in done):
-                future.result()
-            return [future.result() for future in futures]
+            for position, item in queue:
+                results[position] = work(item)
+        except Stopped:
+            pass
+        except BaseException:
+            stop.set()
+            raise
+        finally:
+            _worker.stop = None
+
+    with own_threads():
+        helping = [_helpers().submit(drain) for _ in range(min(_cores(), len(items)) - 1)]
+        try:
+            drain()
+            for helper in helping:
+                if not helper.cancel():
+                    helper.result()
         finally:
             stop.set()
-            pool.shutdown(cancel_futures=True)
+    return results

@@ -48,21 +48,25 @@ def hinge_interval(residuals: Array, sign: Array, cap: Array, total: float) -> t
         return residuals[sign > 0].max(), residuals[sign < 0].min()
     equal_caps = cap.min() == cap.max()
     order = slice(None) if equal_caps else np.argsort(residuals)
-    # Extended precision keeps a long running sum from blurring a tie.
-    passed = np.arange(1.0, len(cap) + 1) * cap[0] if equal_caps else _running_sum(cap[order])
+    passed = np.arange(1.0, len(cap) + 1) * cap[0] if equal_caps else running_sum(cap[order])
     positive = (cap * (sign > 0)).sum()
     needed, slack = positive - total, TIE * positive + TIE * abs(total)
     low = int(np.searchsorted(passed, needed - slack)) if needed > slack else -1
     high = int(np.searchsorted(passed, needed + slack, side="right"))
-    inside = [k for k in (low, high) if 0 <= k < len(cap)] or [len(cap) - 1]
-    ordered = np.partition(residuals, inside) if equal_caps else residuals[order]
+    inside = [k for k in {low, high} if 0 <= k < len(cap)] or [len(cap) - 1]
+    ordered = (
+        np.partition(residuals, inside[0] if len(inside) == 1 else inside)
+        if equal_caps
+        else residuals[order]
+    )
     return (
         ordered[min(low, len(cap) - 1)] if low >= 0 else -np.inf,
         ordered[high] if high < len(cap) else np.inf,
     )
 
 
-def _running_sum(values: Array) -> Array:
+def running_sum(values: Array) -> Array:
+    """In extended precision, so that a long sum does not blur a tie."""
     return np.cumsum(values, dtype=np.longdouble).astype(float)
 
 

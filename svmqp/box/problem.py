@@ -128,6 +128,12 @@ class Box:
 
 
 @dataclass(frozen=True, eq=False)
+class Point:
+    w: Array
+    offsets: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Answer:
     """Numbers for both sides of a box problem, right or wrong."""
 

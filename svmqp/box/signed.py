@@ -7,6 +7,7 @@ import numpy as np
 
 from svmqp.arrays import Array
 from svmqp.box.losses import SquaredHinge
+from svmqp.box.offsets import TIE, running_sum
 from svmqp.box.problem import Box
 
 GOLDEN = (5**0.5 - 1) / 2  # its multiples, modulo 1, spread evenly
@@ -25,7 +26,9 @@ class Signed:
     def unit(self) -> float:
         """The size of a typical margin."""
         box = self.box
-        return float(np.abs(box.target).mean() or 0.01 * box.space.diagonal.mean() * abs(box.totals[0]))
+        return float(
+            np.abs(box.target).mean() or 0.01 * box.space.diagonal.mean() * abs(box.totals[0])
+        )
 
     @cached_property
     def tie_breaks(self) -> Array:
@@ -40,7 +43,9 @@ class Signed:
                 members = np.flatnonzero(box.group == g)
                 members = members[np.argsort(self.tie_breaks[members])]
                 cap = box.cap[members]
-                alpha[members] = np.clip(abs(total) - (np.cumsum(cap) - cap), 0, cap)
+                left = (abs(total) - (running_sum(cap) - cap)) / np.where(cap > 0, cap, 1)
+                is_whole = np.abs(left - np.round(left)) < TIE * len(cap)  # leave no dust
+                alpha[members] = cap * np.clip(np.where(is_whole, np.round(left), left), 0, 1)
         return box.sign * alpha
 
     def tolerances(self, gap: float) -> Iterator[float]:

@@ -7,7 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from svmqp.arrays import EPS, Array, Matrix, dense, sparse_if_quicker, squared_norms
+from svmqp.arrays import (
+    EPS,
+    Array,
+    Matrix,
+    centre_of,
+    centred,
+    dense,
+    sparse_if_quicker,
+    squared_norms,
+)
 from svmqp.kernels.functions import RBF, Kernel
 from svmqp.kernels.products import kernel_matrix, kernel_times
 
@@ -131,7 +140,10 @@ class ComputedGram(Implicit):
     """A Gram matrix whose entries are computed when they are needed."""
 
     def __init__(self, kernel: Kernel, X: Matrix) -> None:
-        self.kernel, self.X = kernel, sparse_if_quicker(X) if isinstance(kernel, RBF) else X
+        if isinstance(kernel, RBF):  # which no shift changes
+            X = sparse_if_quicker(X)
+            X = centred(X, centre_of(X))
+        self.kernel, self.X, self._norms = kernel, X, squared_norms(X)
         # The last w whose scores were computed, those scores, and the size of all that was summed.
         self._last = (np.zeros(X.shape[0]), np.zeros(X.shape[0]), 0.0)
 
@@ -144,14 +156,18 @@ class ComputedGram(Implicit):
         last, scores, summed = self._last
         change = w - last
         summed += np.abs(change).sum()
-        if np.count_nonzero(change) >= np.count_nonzero(w) or summed > MOST_SUMMED * np.abs(w).sum():
+        if (
+            np.count_nonzero(change) >= np.count_nonzero(w)
+            or summed > MOST_SUMMED * np.abs(w).sum()
+        ):
             change, scores, summed = w, np.zeros(len(w)), np.abs(w).sum()
         used = np.flatnonzero(change)
-        if rows is not None:
-            return scores[rows] + kernel_times(self.kernel, self.X[rows], self.X[used], change[used])
-        scores = scores + kernel_times(self.kernel, self.X, self.X[used], change[used])
-        self._last = (w.copy(), scores, summed)
+        at, X = (slice(None), self.X) if rows is None else (rows, self.X[rows])
+        norms = self._norms[at], self._norms[used]
+        scores = scores[at] + kernel_times(self.kernel, X, self.X[used], change[used], norms)
+        if rows is None:
+            self._last = (w.copy(), scores, summed)
         return scores
 
     def gram(self, rows: Array) -> Array:
-        return kernel_matrix(self.kernel, self.X[rows])
+        return kernel_matrix(self.kernel, self.X[rows], self._norms[rows])

@@ -10,6 +10,8 @@ largest terms name the guilty rows. Feasibility is judged on the numbers as give
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -28,6 +30,8 @@ STATIONARY_B = "stationarity: b"
 STATIONARY_XI = "stationarity: xi"
 ALPHA_SLACKNESS = "complementary slackness: alpha"
 MU_SLACKNESS = "complementary slackness: mu"
+
+Judgement = TypeVar("Judgement", bound=Certificate)
 
 
 def upper_bound(box: Box, answer: Answer) -> float:
@@ -125,3 +129,21 @@ def certify(
     gap = float(relative_gap(p, d, rounding))
     d = d if gap else min(p, d)
     return Certificate(float(p), float(d) + 0.0, gap, Conditions(table.values()), tol)
+
+
+def with_excess(merged: Judgement, excess: float) -> Judgement:
+    """The certificate for all rows, from that of a problem in which some were merged into means.
+
+    Sharing a mean's α among its rows changes no sum, so d stands. The slacks of the rows may cost
+    an `excess` over those of their means, which adds to p and to complementary slackness.
+    """
+    if not excess:
+        return merged
+    p = merged.p + excess
+    rows = (
+        judged(c.name, c.formula, c.residual + excess / p, merged.tol)
+        if c.name == MU_SLACKNESS
+        else c
+        for c in merged.kkt
+    )
+    return replace(merged, p=p, gap=relative_gap(p, merged.d), kkt=Conditions(rows))

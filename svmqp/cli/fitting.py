@@ -5,7 +5,14 @@ from typing import Any
 import click
 
 import svmqp
-from svmqp.cli.options import Name, label_option, model_options, prepare, rows_named_as_lines
+from svmqp.cli.options import (
+    Name,
+    connected,
+    label_option,
+    model_options,
+    prepare,
+    rows_named_as_lines,
+)
 from svmqp.cli.output import finish, json_option, require_writable
 from svmqp.errors import InputError, NotCertifiedError
 
@@ -36,14 +43,19 @@ def check(data: str, solver: str | None, as_json: bool, **options: Any) -> None:
     metavar="FILE",
     help="Write a CSV of predictions for the test file, or for DATA.",
 )
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="The Dask scheduler, for a folder of Parquet files."
+)
 @json_option
 def solve(
-    data: str, test: str | None, predictions: str | None, as_json: bool, **options: Any
+    data: str, test: Any, predictions: Any, scheduler: Any, as_json: bool, **options: Any
 ) -> None:
-    """Fit one certified model, at any size."""
+    """Fit one certified model, at any size. DATA may also be a folder of Parquet files."""
     from svmqp.cli.predicting import scored
 
     require_writable("--predictions", predictions, data, test)
+    if scheduler:
+        click.get_current_context().with_resource(connected(scheduler, data))
     job = prepare(data, options)
     new = job.data if test is None else svmqp.load(test, like=job.read)
     if test is not None and options["standardize"]:
@@ -97,7 +109,7 @@ def _report(
     def fields() -> dict[str, Any]:
         found = record(certificate, solution, data.lines) | (more_fields or {})
         found["notes"] = [*data.notes, *found["notes"]]
-        return found | {"rows": data.X.shape[0], "features": data.X.shape[1]}
+        return {"rows": data.X.shape[0], "features": data.X.shape[1]} | found
 
     def blocks() -> list[Any]:
         return [*describe(data), *describe(shown, data.lines), *more_blocks]

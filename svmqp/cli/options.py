@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import click
@@ -91,10 +92,14 @@ class Job:
 
 
 def prepare(source: str, options: dict[str, Any]) -> Job:
+    from svmqp.arrays import is_dask
+
     label = options["label"]
     read = svmqp.load(source, False if (label or "").lower() == "none" else label)
     if options["standardize"] and options["kernel"] == "precomputed":
         raise InputError("--standardize does not apply to a precomputed kernel.")
+    if is_dask(read.X) and (options["model"] != "c_svm" or options["kernel"] != "linear"):
+        raise InputError("A folder of Parquet files takes only --model c_svm, with no kernel.")
     data = read.standardized() if options["standardize"] else read
     return Job(read, data, build(data.X, data.y, options))
 
@@ -127,6 +132,21 @@ def _kernel(options: dict[str, Any], features: int) -> Any:
     if "gamma" in KERNELS[options["kernel"]] and "sigma" not in settings:
         settings.setdefault("gamma", 1 / features)
     return NAMED[options["kernel"]](**settings)
+
+
+def connected(address: str, data: str) -> Any:
+    """A client, which Dask then uses for every computation."""
+    if not Path(data).is_dir():
+        raise InputError("--scheduler needs DATA to be a folder of Parquet files.")
+    from svmqp.data.parquet import require_dask
+
+    require_dask()
+    from distributed import Client
+
+    try:
+        return Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from svmqp.arrays import Array
+from svmqp.arrays import Array, is_dask
 from svmqp.data.dataset import Dataset
 from svmqp.errors import InputError
 from svmqp.models.one_class import OneClass
@@ -20,6 +20,10 @@ STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 def scored(solution: Any, data: Dataset, output: str | None) -> tuple[dict[str, Any], list[Block]]:
     """The scores as JSON fields and as text."""
+    if is_dask(data.X):
+        raise InputError(
+            "--test and --predictions need a single file, not a folder. Give --test FILE."
+        )
     predicted = solution.predict(data.X)
     score: dict[str, Any] = {}
     if isinstance(solution.model, OneClass):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from svmqp import limits
-from svmqp.arrays import Array
+from svmqp.arrays import Array, is_dask
 from svmqp.data.cells import as_numbers, as_words, is_dates, tidied
 from svmqp.data.dataset import Dataset, left_out, whole_if_possible
 from svmqp.data.tables import Table
@@ -34,7 +34,7 @@ class Schema:
 def dataset(name: str, table: Table, label: Any, like: Dataset | None) -> Dataset:
     cells, notes = _named_columns(table)
     if like is None:
-        target = _label_column(list(cells), label)
+        target = label_column(list(cells), label)
         used = _feature_columns(cells, target, notes)
     else:
         cells = _aligned(cells, table.has_header, like.schema)
@@ -88,7 +88,7 @@ def _key(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def _label_column(names: list[str], label: Any) -> str | None:
+def label_column(names: list[str], label: Any) -> str | None:
     if label is None or label is False:
         return names[-1] if label is None and names else None
     matches = [n for n in names if n == label] or [n for n in names if _key(n) == _key(str(label))]
@@ -194,5 +194,9 @@ def _features(
 def _labels(column: pd.Series, like: Dataset | None) -> Array:
     if column.dtype == float:
         return whole_if_possible(column.to_numpy())
-    spelling = {_key(str(label)): str(label) for label in np.unique(like.y)} if like else {}
+    spelling = (
+        {_key(str(label)): str(label) for label in np.unique(like.y)}
+        if like and not is_dask(like.y)
+        else {}
+    )
     return column.map({w: spelling.get(_key(w), w) for w in column.unique()}).to_numpy(str)

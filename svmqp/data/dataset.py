@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from svmqp import limits
-from svmqp.arrays import Array, Matrix, dense
+from svmqp.arrays import Array, Matrix, dense, is_dask
 from svmqp.display import Displayed
 from svmqp.errors import name_rows
 
+STANDARDISED = "Standardised each feature."
 DENSE_WHEN_CENTRED = 20_000_000  # entries; larger sparse data is scaled but stays sparse
 
 
@@ -27,13 +28,17 @@ class Dataset(Displayed):
     def standardized(self, like: "Dataset | None" = None) -> "Dataset":
         """Each column with mean 0 and variance 1, in this data or in `like`."""
         reference = (like or self).X
+        if is_dask(reference):
+            mean, spread = _moments(reference)
+            return replace(self, X=(self.X - mean) / spread, notes=(*self.notes, STANDARDISED))
         stays_sparse = sparse.issparse(reference) and np.prod(reference.shape) > DENSE_WHEN_CENTRED
         if stays_sparse:
             mean = reference.mean(axis=0)
-            spread = np.sqrt(np.maximum(reference.multiply(reference).mean(axis=0) - mean**2, 0))
+            spread = _or_one(
+                np.sqrt(np.abs(reference.multiply(reference).mean(axis=0) - mean**2)), 1e7 * mean
+            )
         else:
-            mean, spread = dense(reference).mean(axis=0), dense(reference).std(axis=0)
-        spread[spread <= 1e-14 * np.abs(mean)] = 1  # a constant column, but for rounding
+            mean, spread = _moments(dense(reference))
         if stays_sparse:
             X = sparse.csr_array(self.X.multiply(1 / spread))
             note = "Scaled each feature to variance 1, without centring, to keep it sparse."
@@ -42,8 +47,18 @@ class Dataset(Displayed):
             limits.require(
                 size, limits.DENSE_ENTRIES, "Centring makes {} entries", "Split the file."
             )
-            X, note = (dense(self.X) - mean) / spread, "Standardised each feature."
+            X, note = (dense(self.X) - mean) / spread, STANDARDISED
         return replace(self, X=X, notes=(*self.notes, note))
+
+
+def _moments(X: Any) -> tuple[Array, Array]:
+    mean = np.asarray(X.mean(axis=0))
+    return mean, _or_one(np.asarray(X.std(axis=0)), mean)
+
+
+def _or_one(spread: Array, mean: Array) -> Array:
+    """A column that is constant, but for rounding, is left unscaled."""
+    return np.where(spread <= 1e-14 * np.abs(mean), 1, spread)
 
 
 def left_out(lines: Array) -> str:

@@ -62,8 +62,12 @@ def _chunks(file: Any) -> Any:
 
 
 def _from_file(path: Path, label: Any, like: Dataset | None) -> Dataset:
-    from svmqp.data import columns, tables
+    from svmqp.data import columns, parquet, tables
 
+    if path.is_dir():
+        return parquet.folder(path, label)
+    if path.suffix.lower() == ".parquet":
+        return columns.dataset(path.name, parquet.table(path), label, like)
     if path.suffix.lower() in WORKBOOKS:
         return columns.dataset(path.name, tables.from_workbook(path), label, like)
     text = read_text(path)

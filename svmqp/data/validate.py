@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from svmqp import limits
-from svmqp.arrays import Array, Matrix, stored
+from svmqp.arrays import Array, Matrix, is_dask, stored
 from svmqp.errors import InputError, listing
 
 LARGEST = 1e150  # past this, a square overflows
@@ -121,8 +121,13 @@ def labels(y: Any, count: int) -> tuple[Array, Array]:
     """The sorted classes, and each row's position among them."""
     array = vector("y", y, count)
     if array.dtype.kind in "US" and not isinstance(y, np.ndarray):
-        _require_present(vector("y", np.array(y, dtype=object), count))  # NumPy wrote NaN as text
-    _require_present(array)
+        require_present(vector("y", np.array(y, dtype=object), count))  # NumPy wrote NaN as text
+    require_present(array)
+    if array.dtype.kind in "biuf":  # two classes need no sorting
+        ends = np.array([array.min(), array.max()])
+        is_later = array == ends[1]
+        if ends[0] < ends[1] and (is_later | (array == ends[0])).all():
+            return ends, is_later.view(np.int8)
     try:
         classes = np.unique(array)
     except TypeError:
@@ -139,7 +144,7 @@ def labels(y: Any, count: int) -> tuple[Array, Array]:
     return classes, np.searchsorted(classes, array)
 
 
-def _require_present(y: Array) -> None:
+def require_present(y: Array) -> None:
     if y.dtype.kind == "f":
         floats("y", y)
     elif y.dtype.kind == "O":
@@ -150,6 +155,10 @@ def _require_present(y: Array) -> None:
 
 
 def _as_array(name: str, values: Any) -> Array:
+    if is_dask(values):
+        raise InputError(
+            f"{name} is a Dask collection, which only the linear c_svm takes. Compute it."
+        )
     try:
         return np.asarray(values.toarray() if sparse.issparse(values) else values)
     except ValueError:
@@ -163,7 +172,7 @@ def _as_array(name: str, values: Any) -> Array:
 def in_range(array: Array) -> bool:
     flat = array.reshape(-1)
     with np.errstate(all="ignore"):
-        return bool(flat @ flat <= LARGEST**2 or np.abs(flat).max() <= LARGEST)
+        return bool(np.einsum("i,i", flat, flat) <= LARGEST**2 or np.abs(flat).max() <= LARGEST)
 
 
 def _float_or_nan(cell: Any) -> float:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, Literal
 
 from svmqp.duality import operators as op
@@ -270,7 +271,7 @@ class Notation:
 
 def _juxtaposed(factors: list[str]) -> str:
     text = "".join(factors[:1])
-    for before, factor in zip(factors, factors[1:]):
+    for before, factor in pairwise(factors):
         crowded = (
             factor[0].isdigit() or re.match("[a-z]{2}", factor) or re.search("[a-z]{2}", before)
         )

@@ -111,12 +111,17 @@ class RBF(Kernel):
         exponent -= right
         return np.exp(exponent, out=exponent)
 
-    def expanded(self, A: Matrix, B: Matrix) -> tuple[Matrix, Matrix, Array, Array] | None:
-        """P, Q, p and q with log k(aᵢ, bⱼ) = Pᵢ·Qⱼ − pᵢ − qⱼ, or None if that loses digits."""
-        if self.gamma * squared_norms(B).max() > WORTH_CENTRING:
+    def expanded(
+        self, A: Matrix, B: Matrix, norms: tuple[Array, Array] | None = None
+    ) -> tuple[Matrix, Matrix, Array, Array] | None:
+        """P, Q, p and q with log k(aᵢ, bⱼ) = Pᵢ·Qⱼ − pᵢ − qⱼ, or None if that loses digits.
+
+        `norms` are the rows' squared lengths, if they are known and the rows are centred.
+        """
+        if norms is None and self.gamma * squared_norms(B).max() > WORTH_CENTRING:
             centre = centre_of(B)
             A, B = centred(A, centre), centred(B, centre)
-        left, right = self.gamma * squared_norms(A), self.gamma * squared_norms(B)
+        left, right = (self.gamma * n for n in norms or (squared_norms(A), squared_norms(B)))
         is_accurate = min(left.max(), right.max()) <= LARGEST_EXPANDED
         return (A, 2 * self.gamma * B, left, right) if is_accurate else None
 

@@ -1,17 +1,18 @@
-"""The two inner loops of a large Gaussian kernel matrix, compiled."""
+"""The inner loops of a large Gaussian kernel matrix, compiled."""
 
 from math import factorial, log
 
 import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.jit import bits_of, compiled, float_of
+from svmqp.jit import bits_of, compiled, float_of, summing
 
 LOG2_E = 1 / log(2)
 LN2_HIGH = int(log(2) * 2**32) / 2**32  # short enough that its multiples are exact
 LN2_LOW = 1.9082149292705877e-10  # ln 2 − LN2_HIGH
 ROUNDER = 1.5 * 2**52  # adding this rounds to a whole number, which lands in the lowest bits
 TAYLOR = tuple(1 / factorial(k) for k in range(13))  # exact to rounding for |r| ≤ ½ ln 2
+TILE_ENTRIES = 24_576  # half of a small second-level cache
 NEGLIGIBLE = -300.0  # below this the result is 0, since subnormal products are slow
 
 
@@ -36,12 +37,15 @@ def exponentiate(block: Array, left: Array, right: Array) -> None:
 
 
 @compiled
-def sparse_times_dense(starts: Array, columns: Array, values: Array, place: Array, B: Array, out: Array) -> None:
-    """out ← CSR rows times a matrix whose row c is B[place[c]], or is 0 if place[c] is 0."""
+def sparse_times_dense(
+    A: tuple[Array, Array, Array, Array], top: int, B: Array, out: Array
+) -> None:
+    """out ← the CSR rows from `top` on, times the matrix whose row c is B[place[c]]. B[0] is 0."""
+    starts, columns, values, place = A
     picked, scales = np.zeros(B.shape[0] + 4, np.int64), np.zeros(B.shape[0] + 4)
     for i in range(out.shape[0]):
         row, count = out[i], 0
-        for entry in range(starts[i], starts[i + 1]):
+        for entry in range(starts[top + i], starts[top + i + 1]):
             picked[count], scales[count] = place[columns[entry]], values[entry]
             count += picked[count] > 0
         for k in range(count, count + 4):
@@ -53,3 +57,37 @@ def sparse_times_dense(starts: Array, columns: Array, values: Array, place: Arra
             p, q, r, s = scales[k], scales[k + 1], scales[k + 2], scales[k + 3]
             for j in range(len(row)):
                 row[j] = row[j] + p * a[j] + q * b[j] + r * c[j] + s * d[j]
+
+
+@compiled
+def gaussian_strip(
+    A: Array | None,
+    sparse_A: tuple[Array, Array, Array, Array] | None,
+    B: Array,
+    left: Array,
+    right: Array,
+    coefficients: Array,
+    out: Array,
+) -> None:
+    """With K = exp(AB − left − right): out += K @ coefficientsᵀ or, without any, out ← K."""
+    height = max(8, TILE_ENTRIES // len(right) // 8 * 8)
+    buffer = np.empty((height, len(right)))
+    for top in range(0, len(left), height):
+        bottom = min(top + height, len(left))
+        tile = buffer[: bottom - top] if len(coefficients) else out[top:bottom]
+        if A is not None:
+            np.dot(A[top:bottom], B, tile)
+        if sparse_A is not None:
+            sparse_times_dense(sparse_A, top, B, tile)
+        exponentiate(tile, left[top:bottom], right)
+        for k in range(len(coefficients)):
+            for i in range(bottom - top):
+                out[top + i, k] += _dot(tile[i], coefficients[k])
+
+
+@summing
+def _dot(u: Array, v: Array) -> float:
+    total = 0.0
+    for j in range(len(u)):
+        total += u[j] * v[j]
+    return total

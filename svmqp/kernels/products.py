@@ -1,6 +1,7 @@
-"""Large kernel matrices, made in tiles that stay in the processor's cache, on all cores."""
+"""Large kernel matrices, made a strip at a time on all cores."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,91 +10,96 @@ from svmqp import threads
 from svmqp.arrays import Array, Matrix, dense
 from svmqp.kernels.functions import RBF, Custom, Kernel
 
-COMPILED_FROM = 400_000  # entries; fewer are not worth a wait for the compiler, or a second thread
-TILE_ENTRIES = 49_152
-WIDEST_TILE = 512
-WIDEST_SPARSE_TILE = 256
+COMPILED_FROM = 400_000  # entries; fewer are not worth a wait for the compiler
+THREADED_FROM = 150_000  # entries; fewer are not worth waking a thread
+STRIP_ENTRIES = 8_000_000  # between looks at the keyboard
+BLOCK_ENTRIES = 250_000  # in one NumPy block of a kernel that is not compiled
+WIDTH = 512
 
-Tile = Callable[[slice], Array]  # some rows of A, against one strip of B's rows
-
-
-def kernel_times(kernel: Kernel, A: Matrix, B: Matrix, coefficients: Array) -> Array:
-    """k(A, B) @ coefficients, without ever holding k(A, B)."""
-    result = np.zeros((A.shape[0], *coefficients.shape[1:]))
-
-    def add(rows: slice, columns: slice, tile: Array) -> None:
-        result[rows] += tile @ coefficients[columns]
-
-    _visit_tiles(kernel, A, B, add)
-    return result
+Fill = Callable[[slice, slice, Array, Array], None]  # rows, columns, coefficients, out
 
 
-def kernel_matrix(kernel: Kernel, X: Matrix) -> Array:
-    if X.shape[0] ** 2 < COMPILED_FROM:
-        return kernel.block(X, X)
-    K = np.empty((X.shape[0], X.shape[0]))
+def kernel_times(
+    kernel: Kernel, A: Matrix, B: Matrix, coefficients: Array, norms: Any = None
+) -> Array:
+    """k(A, B) @ coefficients, without ever holding k(A, B). An engine passes the rows' norms."""
+    height, width = A.shape[0], B.shape[0]
+    if not height * width:
+        return np.zeros((height, *coefficients.shape[1:]))
+    if norms is None and height * width < COMPILED_FROM:
+        return kernel.block(A, B) @ coefficients
+    by_function = coefficients.reshape(width, -1).T
+    result, fill = np.zeros((height, len(by_function))), _filler(kernel, A, B, norms)
+    across = -(-width // -(-width // WIDTH))
 
-    def store(rows: slice, columns: slice, tile: Array) -> None:
-        K[rows, columns] = tile
+    def work(rows: slice) -> None:
+        for left in range(0, width, across):
+            threads.stop_if_asked()
+            columns = slice(left, left + across)
+            fill(rows, columns, np.ascontiguousarray(by_function[:, columns]), result[rows])
 
-    _visit_tiles(kernel, X, X, store)
+    _share_rows(kernel, work, height, width, across)
+    return result.reshape(height, *coefficients.shape[1:])
+
+
+def kernel_matrix(kernel: Kernel, X: Matrix, norms: Array) -> Array:
+    """k(X, X), for an engine."""
+    count, fill = X.shape[0], _filler(kernel, X, X, (norms, norms))
+    K = np.empty((count, count))
+    _share_rows(
+        kernel, lambda rows: fill(rows, slice(None), np.zeros((0, 0)), K[rows]), count, count, count
+    )
     return K
 
 
-def _visit_tiles(kernel: Kernel, A: Matrix, B: Matrix, visit: Callable[[slice, slice, Array], None]) -> None:
-    height, width = A.shape[0], B.shape[0]
-    if height * width < COMPILED_FROM:
-        if height * width:
-            visit(slice(None), slice(None), kernel.block(A, B))
-        return
-    strip = _strips(kernel, A, B)
-    across = -(-width // -(-width // (WIDEST_SPARSE_TILE if sparse.issparse(A) else WIDEST_TILE)))
-    down = TILE_ENTRIES // across * (1 if isinstance(kernel, RBF) else 8)
-
-    def share(ends: tuple[int, int]) -> None:
-        for left in range(0, width, across):
-            columns = slice(left, left + across)
-            tile = strip(columns)
-            for top in range(*ends, down):
-                threads.stop_if_asked()
-                rows = slice(top, min(top + down, ends[1]))
-                visit(rows, columns, tile(rows))
-
-    parts = 1 if isinstance(kernel, Custom) else threads.available()  # it may not be thread-safe
-    ends = [height * k // parts for k in range(parts + 1)]
-    threads.each(share, list(zip(ends, ends[1:])))
+def _share_rows(
+    kernel: Kernel, work: Callable[[slice], None], height: int, width: int, across: int
+) -> None:
+    alone = (
+        isinstance(kernel, Custom) or height * width < THREADED_FROM
+    )  # it may not be thread-safe
+    cores = 1 if alone else threads.available()
+    entries = STRIP_ENTRIES if isinstance(kernel, RBF) else BLOCK_ENTRIES
+    parts = min(height, cores * -(-height * across // (entries * cores)))
+    shares = [slice(height * k // parts, height * (k + 1) // parts) for k in range(parts)]
+    if alone:
+        for rows in shares:
+            work(rows)
+    else:
+        threads.each(work, shares)
 
 
-def _strips(kernel: Kernel, A: Matrix, B: Matrix) -> Callable[[slice], Tile]:
-    expanded = kernel.expanded(A, B) if isinstance(kernel, RBF) else None
+def _filler(kernel: Kernel, A: Matrix, B: Matrix, norms: Any) -> Fill:
+    """A function that adds a block times some coefficients to `out` or, without any, stores it."""
+    expanded = kernel.expanded(A, B, norms) if isinstance(kernel, RBF) else None
+
+    def by_blocks(rows: slice, columns: slice, coefficients: Array, out: Array) -> None:
+        block = kernel.block(A[rows], B[columns])
+        out[:] = out + block @ coefficients.T if len(coefficients) else block
+
     if expanded is None:
-        return lambda columns: lambda rows: kernel.block(A[rows], B[columns])
-    from svmqp.kernels import loops
+        return by_blocks
+    from svmqp.kernels.loops import gaussian_strip
 
-    A, B, left, right = expanded
+    P, Q, left, right = expanded
 
-    def strip(columns: slice) -> Tile:
-        part = B[columns]
-        buffer = np.empty((TILE_ENTRIES // part.shape[0] + 1, part.shape[0]))
-        if sparse.issparse(A):
-            part = sparse.coo_array(part)
-            used = np.unique(part.col)
-            place = np.zeros(A.shape[1], np.int32)
-            place[used] = np.arange(1, len(used) + 1)
-            transposed = np.zeros((len(used) + 1, part.shape[0]))
-            transposed[place[part.col], part.row] = part.data
-        else:
-            transposed = np.ascontiguousarray(dense(part).T)
+    def compiled(rows: slice, columns: slice, coefficients: Array, out: Array) -> None:
+        gaussian_strip(
+            *_operands(P, rows, Q[columns]), left[rows], right[columns], coefficients, out
+        )
 
-        def tile(rows: slice) -> Array:
-            out = buffer[: rows.stop - rows.start]
-            if sparse.issparse(A):
-                loops.sparse_times_dense(A.indptr[rows.start :], A.indices, A.data, place, transposed, out)
-            else:
-                np.matmul(A[rows], transposed, out=out)
-            loops.exponentiate(out, left[rows], right[columns])
-            return out
+    return compiled
 
-        return tile
 
-    return strip
+def _operands(A: Matrix, rows: slice, B: Matrix) -> tuple[Any, Any, Array]:
+    """The rows of A as dense or as sparse, and Bᵀ. Beside sparse rows, only its used columns."""
+    if not sparse.issparse(A):
+        return np.require(A[rows], requirements="CW"), None, np.ascontiguousarray(dense(B).T)
+    B = sparse.coo_array(B)
+    place = np.zeros(A.shape[1], np.int32)
+    place[B.col] = 1
+    used = np.flatnonzero(place)
+    place[used] = np.arange(1, len(used) + 1)
+    transposed = np.zeros((len(used) + 1, B.shape[0]))
+    transposed[place[B.col], B.row] = B.data
+    return None, (A.indptr[rows.start :], A.indices, A.data, place), transposed

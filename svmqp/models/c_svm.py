@@ -7,12 +7,18 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
+from svmqp.arrays import centred, is_dask
 from svmqp.box import losses
 from svmqp.box.problem import Box
-from svmqp.box.spaces import Space
+from svmqp.box.spaces import Coordinates, Space
 from svmqp.certify import kkt
 from svmqp.data import validate
+from svmqp.data.sample import Sample
+from svmqp.errors import InputError
+from svmqp.kernels.functions import Linear, as_kernel
 from svmqp.models.classifier import Classifier
+from svmqp.models.distributed import DistributedSVM
+from svmqp.models.embedding import Embedding
 from svmqp.models.model import labelled
 from svmqp.models.multiclass import Multiclass, classifier
 
@@ -44,10 +50,16 @@ def c_svm(
     loss: str = "hinge",
     multiclass: str = "ovo",
     indefinite: str = "refuse",
-) -> "CSVM | Multiclass":
+) -> "CSVM | Multiclass | DistributedSVM":
     """The C-SVM. Row i pays C·weightsᵢ for its slack, and C = inf is the hard margin."""
     hard = validate.number("C", C, lambda C: C > 0, "above 0, or inf for the hard margin") == np.inf
     kind = LOSSES[validate.choice("loss", loss, LOSSES)]
+    if is_dask(X):
+        if hard or kind is not CSVM or not isinstance(as_kernel(kernel, np.zeros((1, 1))), Linear):
+            raise InputError(
+                "On Dask arrays c_svm takes only the hinge loss, a finite C and no kernel."
+            )
+        return DistributedSVM.of(X, y, weights, float(C))
     return classifier(
         HardMargin if hard else kind, X, y, weights, kernel, indefinite, multiclass, C
     )
@@ -135,6 +147,13 @@ class SquaredHinge(CSVM):
 
 
 LOSSES = {"hinge": CSVM, "squared_hinge": SquaredHinge}
+
+
+def weighted_model(box: Box) -> CSVM:
+    """The C-SVM that a linear box problem is, in the coordinates from before it was centred."""
+    assert isinstance(box.space, Coordinates)
+    sample = Sample.for_classification(centred(box.space.X, -box.space.centre), box.sign, box.cap)
+    return CSVM(sample, Embedding(sample.X, Linear(), clip=False), 1.0)
 
 
 def _without_weightless_rows(model: CSVM) -> list[cp.Constraint]:

@@ -12,6 +12,7 @@ from svmqp.duality.dualised import Dualised
 from svmqp.duality.source import built
 from svmqp.errors import InputError
 
+PRESETS_OWN = ("alpha", "alpha_star", "mu", "mu_star")  # the names of their multipliers
 SHARED_WITH_BASE = (
     "w",
     "b",
@@ -45,9 +46,7 @@ class Variant(Displayed):
                         f"model.w >= 0, but it is a {type(constraint).__name__}."
                     )
                 label = constraint.label if name is None else f"{name}_{k}" if is_list else name
-                taken = [
-                    c.label for c in (*self.base.primal.constraints, *self.constraints, *added)
-                ]
+                taken = [*PRESETS_OWN, *(c.label for c in (*self.constraints, *added))]
                 if label is not None and label in taken:
                     raise InputError(
                         f"A multiplier is already called {label}. Choose another name."
@@ -70,7 +69,11 @@ class Variant(Displayed):
         )
         if not part.is_dcp():
             raise InputError(f"By CVXPY's rules {name} is not convex.")
-        own = {variable.name(): variable for variable in self.base.primal.variables()}
+        own = {
+            v.name(): v
+            for part in (self.base.w, self.base.b, self.base.xi)
+            for v in part.variables()
+        }
         for variable in part.variables():
             if own.get(variable.name(), variable) is not variable:
                 raise InputError(f"In {name}, {variable.name()} belongs to another model.")

@@ -6,6 +6,7 @@ slopes of the others. Variables that lie far from their margins rest until the o
 
 from collections.abc import Iterator
 from math import isqrt
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from svmqp.solvers.working_set import WorkingSet
 WHOLE = 600  # a problem this small is its own working set
 NEWCOMERS = 400  # the fewest violators that join a working set
 LARGEST = 5000  # a larger working set has Newton steps that take seconds
-LOOSE = 0.1  # a working set is solved until its violation is this share of the whole problem's
+TIGHTEST = 1e-4  # one round lowers its working set's violation by at most this factor
+WAKE = 0.03  # resting variables are looked at again once the violation has fallen by this factor
 PATIENCE = 60  # rounds without progress
 
 
@@ -36,6 +38,7 @@ class Decomposition:
     def __init__(self, box: Box, budget: Budget) -> None:
         self.box, self.budget, self.signed = box, budget, Signed(box)
         self.beta, self.steps = self.signed.start(), 0
+        self.random: Any = np.random.default_rng(0) if len(box) > WHOLE else None
         self.largest = max(64, min(LARGEST, isqrt(budget.memory // 24)))  # three copies of K
 
     def run(self, tol: float) -> bool:
@@ -43,7 +46,9 @@ class Decomposition:
         if len(self.box) <= WHOLE:
             everything = np.arange(len(self.box))
             most = 300 * (len(self.box) + 100)
-            return self._solve(everything, self._slopes(), tol, most) < most and not self._is_spent()
+            return (
+                self._solve(everything, self._slopes(), tol, most) < most and not self._is_spent()
+            )
         awake, r = np.arange(len(self.box)), self._slopes()
         wake_at, best, stalled = np.inf, (np.inf, -np.inf), 0
         while True:
@@ -62,17 +67,21 @@ class Decomposition:
             urgency = np.maximum(rise, fall)
             stays = urgency > -violation / 2
             if np.count_nonzero(stays) < len(awake) * 0.6:
-                wake_at = violation / 30 if len(awake) == len(self.box) else wake_at
+                wake_at = violation * WAKE if len(awake) == len(self.box) else wake_at
                 awake, r, rise, fall = awake[stays], r[stays], rise[stays], fall[stays]
             chosen = self._choose(awake, rise, fall)
             variables = awake[chosen]
             before = self.beta[variables]
-            self._solve(variables, r[chosen], max(LOOSE * violation, tol / 2), 20 * len(chosen))
+            left_out = np.delete(np.maximum(rise, fall), chosen).max(initial=0)
+            goal = max(min(left_out, violation / 2), TIGHTEST * violation, tol / 2)
+            self._solve(variables, r[chosen], goal, 50 * len(chosen))
             if len(awake) == len(self.box):
                 r = self._slopes()
             else:
                 change, box = self.beta[variables] - before, self.box
-                r -= box.space.scores(box.space.combine(change, box.rows_of(variables)), box.rows_of(awake))
+                r -= box.space.scores(
+                    box.space.combine(change, box.rows_of(variables)), box.rows_of(awake)
+                )
                 r[chosen] -= self.signed.ridge[variables] * change
 
     def _slopes(self) -> Array:
@@ -100,8 +109,10 @@ class Decomposition:
                 rise[own] = fall[own] = -np.inf
                 continue
             widest = max(widest, top + bottom)
-            rise[own] -= (top - bottom) / 2
-            fall[own] += (top - bottom) / 2
+            free = rise[own][np.minimum(rise[own], fall[own]) > -np.inf]
+            offset = free.mean() if len(free) else (top - bottom) / 2
+            rise[own] -= offset
+            fall[own] += offset
         return rise, fall, widest
 
     def _choose(self, awake: Array, rise: Array, fall: Array) -> Array:
@@ -109,15 +120,24 @@ class Decomposition:
         is_free = np.minimum(rise, fall) > -np.inf
         free = np.count_nonzero(is_free)
         fits = free + NEWCOMERS <= self.largest
-        newcomers = min(max(NEWCOMERS, free // 2), self.largest - free) if fits else self.largest // 2
+        newcomers = (
+            min(max(NEWCOMERS, free // 2, len(awake) // 20), self.largest - free)
+            if fits
+            else self.largest // 2
+        )
         chosen = is_free & fits
         group, groups = self.box.group[awake], len(self.box.totals)
         for urge in (rise, fall):
             for g in range(groups):
                 rivals = np.flatnonzero((urge > -np.inf) & ~chosen & (group == g))
                 if (count := newcomers // (2 * groups)) < len(rivals):
-                    keys = self.signed.tie_breaks[awake[rivals]] - urge[rivals]
-                    rivals = rivals[np.argpartition(keys, count)[:count]]
+                    # The worst violators are often neighbours, which one step would all cure.
+                    # So any violator may be drawn, the worse ones more often.
+                    keys = urge[rivals]
+                    worst = keys.argmax()
+                    keys = np.where(keys > 0, np.cbrt(keys) / self.random.random(len(keys)), keys)
+                    keys[worst] = np.inf
+                    rivals = rivals[np.argpartition(-keys, count)[:count]]
                 chosen[rivals] = True
         return np.flatnonzero(chosen)
 
@@ -126,7 +146,9 @@ class Decomposition:
         K = box.space.gram(box.rows_of(variables))
         K.flat[:: len(K) + 1] += signed.ridge[variables]
         bounds = signed.low[variables], signed.high[variables]
-        part = WorkingSet(K, r, self.beta[variables], *bounds, box.group[variables], len(box.totals))
+        part = WorkingSet(
+            K, r, self.beta[variables], *bounds, box.group[variables], len(box.totals)
+        )
         steps = part.solve(tol, int(min(most_steps, (self.budget.steps or np.inf) - self.steps)))
         self.beta[variables] = part.beta
         self.steps += steps

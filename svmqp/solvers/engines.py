@@ -39,10 +39,14 @@ def candidates(box: Box, budget: Budget) -> Iterator[Candidate]:
         elif len(box) <= FEW and not (box.hard or isinstance(box.loss, Smooth)):
             alpha, steps = next(decomposed(box, Budget(1e-4, steps=budget.steps or 100 * len(box))))
             yield "SMO", refined(box, alpha)[0], steps
-        if budget.steps is not None and (X is None or is_large and X.shape[1] > WIDE):
+        if budget.steps is not None and (X is None or (is_large and X.shape[1] > WIDE)):
             return
-    factorable = len(box.space) <= MOST_FACTORED_ROWS or (X is not None and X.shape[1] <= LARGEST_FACTORED)
-    if isinstance(box.loss, Logistic) or (isinstance(box.loss, Smooth) and (factorable or X is not None)):
+    factorable = len(box.space) <= MOST_FACTORED_ROWS or (
+        X is not None and X.shape[1] <= LARGEST_FACTORED
+    )
+    if isinstance(box.loss, Logistic) or (
+        isinstance(box.loss, Smooth) and (factorable or X is not None)
+    ):
         yield "Newton", *newton(box, budget=budget)
     elif box.hard:
         yield "active set", *refined(box, np.zeros(len(box)))
@@ -51,10 +55,12 @@ def candidates(box: Box, budget: Budget) -> Iterator[Candidate]:
         if X is not None:
             point, alpha = linear.optimum(box, budget)
             yield "interior point", finished(box, alpha, point.w), 1
-        point, alpha = linear.directly(box, 1e-13)
+        point, alpha = linear.directly(box, None, 1e-13)
         yield "interior point", finished(box, alpha, point.w), 1
 
 
-def _first_order(name: str, box: Box, stages: Iterator[tuple[np.ndarray, int]]) -> Iterator[Candidate]:
+def _first_order(
+    name: str, box: Box, stages: Iterator[tuple[np.ndarray, int]]
+) -> Iterator[Candidate]:
     for alpha, steps in stages:
         yield name, finished(box, box.repaired(alpha)), steps

@@ -6,7 +6,7 @@ from svmqp.arrays import Array
 from svmqp.box.equations import MarginEquations
 from svmqp.box.losses import Hinge
 from svmqp.box.offsets import best_offsets, midpoints
-from svmqp.box.problem import Box
+from svmqp.box.problem import Box, Point
 from svmqp.box.signed import Signed
 from svmqp.box.spaces import Coordinates
 from svmqp.solvers import screening
@@ -15,12 +15,11 @@ from svmqp.solvers.budget import Budget
 from svmqp.solvers.interior_point import interior_point
 from svmqp.solvers.newton_system import newton_system
 from svmqp.solvers.refinement import guess_roles
-from svmqp.solvers.screening import Point
 from svmqp.solvers.smooth import line_search
 
 SAMPLED_FROM = 60_000  # variables; below this, an estimate from all of them is cheap enough
-NARROWING = 0.6  # of the rounded corner, from one Newton step to the next
-MOST_STEPS = 60
+NARROWING = 0.45  # of the rounded corner, from one Newton step to the next
+MOST_STEPS = 40
 
 
 def optimum(box: Box, budget: Budget, start: Point | None = None) -> tuple[Point, Array]:
@@ -29,35 +28,46 @@ def optimum(box: Box, budget: Budget, start: Point | None = None) -> tuple[Point
     count, features = len(box), box.space.X.shape[1]
     keep = 100 + 5 * features
     if count < 3 * keep:
-        return directly(box)
-    if count > max(SAMPLED_FROM, 1000 * features):
+        return directly(box, start)
+    if start is None and count > max(SAMPLED_FROM, 1000 * features):
         keep = screening.usual_keep(count, features)
         sample = screening.subsample(box, keep)
-        plan = screening.plan_around(estimate(sample, start, 2 * keep // 25), sample, 2 * keep, count)
+        plan = screening.plan_around(
+            estimate(sample, start, 2 * keep // 25), sample, 2 * keep, count
+        )
     else:
+        if start is None and count > 15 * keep:
+            start = estimate(screening.subsample(box, max(3 * keep, count // 8)), None, keep // 2)
         plan = screening.plan_around(estimate(box, start, keep // 2), box, keep, count)
 
     def solve(merged: Box, near: Point) -> tuple[Point, tuple[Point, Array]]:
         budget.report(f"{len(merged):,} rows near the margin")
-        is_large = SAMPLED_FROM / 20 < len(merged) < count / 2
-        found = optimum(merged, budget, near) if is_large else directly(merged)
+        is_large = max(2000, 25 * features) < len(merged) < count / 2
+        found = optimum(merged, budget, near) if is_large else directly(merged, near)
         return found[0], found
 
     (point, alpha), _, group = screening.in_memory(box, plan, solve)
     return point, screening.shared_out(box, group, alpha)
 
 
-def directly(box: Box, gap: float = 1e-9) -> tuple[Point, Array]:
+def directly(box: Box, start: Point | None = None, gap: float = 1e-9) -> tuple[Point, Array]:
     """By the interior-point method, refined to exact roles unless that takes too many pivots."""
     live = np.flatnonzero(box.cap > 0)
     part = box
     if len(live) < len(box):
-        part = Box(box.space, box.sign[live], box.target[live], Hinge(box.cap[live]), box.totals, box.rows_of(live))
-    rough = interior_point(part, gap)
-    alpha = np.bincount(live, rough.alpha, len(box))
+        part = Box(
+            box.space,
+            box.sign[live],
+            box.target[live],
+            Hinge(box.cap[live]),
+            box.totals,
+            box.rows_of(live),
+        )
+    rough, alpha = interior_point(part, gap, start)
+    alpha = np.bincount(live, alpha, len(box))
     exact = refine(MarginEquations(box), guess_roles(box, alpha), 50 + 2_000_000 // len(box))
     if exact.w is None:
-        return directly(box, 1e-14) if gap > 1e-14 else (Point(rough.w, rough.offsets), box.repaired(alpha))
+        return directly(box, None, 1e-14) if gap > 1e-14 else (rough, box.repaired(alpha))
     return Point(exact.w, midpoints(best_offsets(box, box.space.scores(exact.w)))), exact.alpha
 
 
@@ -73,12 +83,12 @@ def estimate(box: Box, start: Point | None, fewest: int) -> Point:
         distances = np.abs(v)
         least = max(_smallest(distances[g], fewest // groups) for g in box.members)
         if width == np.inf:
-            width = _smallest(distances, len(box) // 2)
+            width = _smallest(distances, max(fewest, len(box) // 10))
         elif step and length > 0.5:
             width *= NARROWING
         settled += width <= least
         width = max(width, least * 1.0001)
-        if settled > 3 or width < 1e-7 * distances.max():
+        if settled > 2 or width < 1e-7 * distances.max():
             break
         corner = np.flatnonzero((distances < width) & (cap > 0))
         if len(np.unique(box.group[corner])) < groups:
@@ -90,7 +100,9 @@ def estimate(box: Box, start: Point | None, fewest: int) -> Point:
         scores = space.scores(dw)
         dv = -box.sign * ((scores if box.row is None else scores[box.row]) + db[box.group])
         along, bend, rate, priced = w @ dw + db @ box.totals, dw @ dw, dv / (2 * width), cap * dv
-        length = line_search(lambda t: along + t * bend + np.clip(share + t * rate, 0, 1) @ priced, 0.2)  # noqa: B023
+        length = line_search(
+            lambda t: along + t * bend + np.clip(share + t * rate, 0, 1) @ priced, 0.2
+        )  # noqa: B023
         w, offsets, v = w + length * dw, offsets + length * db, v + length * dv
     return Point(w, offsets)
 

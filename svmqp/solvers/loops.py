@@ -15,7 +15,15 @@ NEVER = 1e300
 
 @compiled
 def pair_steps(
-    K: Array, r: Array, beta: Array, low: Array, high: Array, group: Array, groups: int, tol: float, most: int
+    K: Array,
+    r: Array,
+    beta: Array,
+    low: Array,
+    high: Array,
+    group: Array,
+    groups: int,
+    tol: float,
+    most: int,
 ) -> tuple[int, bool]:
     """SMO: raise the β with the steepest slope, and lower the one that then gains the most.
 

@@ -39,5 +39,5 @@ def require_separable(box: Box) -> None:
 
 def guess_roles(box: Box, alpha: Array) -> Array:
     """A feasible α in which the entries that were near a bound are on it."""
-    alpha = np.where(alpha < AT_BOUND * np.minimum(box.cap, alpha.max()), 0, alpha)
-    return box.repaired(np.where(alpha > (1 - AT_BOUND) * box.cap, box.cap, alpha))
+    near = AT_BOUND * np.minimum(box.cap, alpha.max())
+    return box.repaired(np.where(alpha < near, 0, np.where(alpha > box.cap - near, box.cap, alpha)))

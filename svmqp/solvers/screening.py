@@ -16,17 +16,11 @@ from scipy import sparse
 
 from svmqp.arrays import EPS, Array, dense_if_quicker
 from svmqp.box.losses import Hinge
-from svmqp.box.problem import Box
+from svmqp.box.problem import Box, Point
 from svmqp.box.spaces import Coordinates
 
 KEPT = 4  # after the four merged groups: two signs on each of two sides
 MOST_ROUNDS = 60
-
-
-@dataclass(frozen=True)
-class Point:
-    w: Array
-    offsets: Array
 
 
 @dataclass(frozen=True)
@@ -102,27 +96,39 @@ def merged_box(box: Box, group: Array) -> Box:
     assert isinstance(box.space, Coordinates)
     X, count = box.space.X, len(box)
     kept = np.flatnonzero((group == KEPT) & (box.cap > 0))
-    weights = sparse.csc_array((box.cap, group, np.arange(count + 1, dtype=np.int32)), shape=(KEPT + 1, count))
+    weights = _by_group(box, group)
     caps, targets = weights @ np.ones(count), weights @ box.target
     if box.row is not None:
         weights = sparse.coo_array((box.cap, (group, box.row)), shape=(KEPT + 1, X.shape[0]))
     used = np.flatnonzero(caps[:KEPT])
-    means = sparse.diags_array(1 / caps[used]) @ (weights @ X)[used]
+    means = (weights @ X)[used] / caps[used, None]
     rows = stacked([X[box.rows_of(kept)], means])
     sign = np.append(box.sign[kept], np.where(used >= 2, 1.0, -1.0))
     target = np.append(box.target[kept], targets[used] / caps[used])
-    return Box(Coordinates(rows, box.space.centre), sign, target, Hinge(np.append(box.cap[kept], caps[used])), box.totals)
+    return Box(
+        Coordinates(rows, box.space.centre),
+        sign,
+        target,
+        Hinge(np.append(box.cap[kept], caps[used])),
+        box.totals,
+    )
 
 
 def shared_out(box: Box, group: Array, alpha: Array) -> Array:
     """α for every variable, from the merged problem's α: members share their group's by weight."""
     kept = np.flatnonzero((group == KEPT) & (box.cap > 0))
-    caps = sparse.csc_array((box.cap, group, np.arange(len(box) + 1, dtype=np.int32)), shape=(KEPT + 1, len(box))) @ np.ones(len(box))
+    caps = _by_group(box, group) @ np.ones(len(box))
     used, fill = np.flatnonzero(caps[:KEPT]), np.zeros(KEPT + 1)
     fill[used] = alpha[len(kept) :] / caps[used]
     everywhere = fill[group] * box.cap
     everywhere[kept] = alpha[: len(kept)]
     return everywhere
+
+
+def _by_group(box: Box, group: Array) -> Any:
+    """The matrix that adds up each group's variables, weighted by their caps."""
+    columns = np.arange(len(box) + 1, dtype=np.int32)
+    return sparse.csc_array((box.cap, group, columns), shape=(KEPT + 1, len(box)))
 
 
 def stacked(parts: list[Any]) -> Any:

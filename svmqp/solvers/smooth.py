@@ -16,7 +16,9 @@ MOST_STEPS = 500
 FLAT = 1e-100  # a row with less curvature than this has no part in the step
 
 
-def newton(box: Box, start: Array | None = None, budget: Budget | None = None) -> tuple[Answer, int]:
+def newton(
+    box: Box, start: Array | None = None, budget: Budget | None = None
+) -> tuple[Answer, int]:
     """The optimum and the number of steps, from the given w or from 0."""
     space, sign, loss = box.space, box.sign, box.loss
     assert isinstance(loss, Smooth)

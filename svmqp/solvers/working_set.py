@@ -33,7 +33,9 @@ class WorkingSet:
             free = np.count_nonzero((self.beta > self.low) & (self.beta < self.high))
             as_costly_as_newton = (free**3 // 50 + 6 * free**2 + 200_000) // (count + 100)
             turn = min(max(as_costly_as_newton, 2 * count * (not steps)), most_steps - steps)
-            taken, done = pair_steps(self.K, self.r, self.beta, self.low, self.high, self.group, self.groups, tol, turn)
+            taken, done = pair_steps(
+                self.K, self.r, self.beta, self.low, self.high, self.group, self.groups, tol, turn
+            )
             steps += taken
             threads.stop_if_asked()
             if not done and steps < most_steps:
@@ -80,7 +82,11 @@ class WorkingSet:
             wanted = np.append(wanted, (moved - beta)[passed])
         else:
             moving = aim != moved
-            moved = np.clip(beta + (aim - beta) * ((moved - beta)[moving] / (aim - beta)[moving]).min(), low, high)
+            moved = np.clip(
+                beta + (aim - beta) * ((moved - beta)[moving] / (aim - beta)[moving]).min(),
+                low,
+                high,
+            )
         change = moved - beta
         drop = change @ rows
         is_balanced = np.abs(change @ members).max() <= 1e-13 * np.abs(beta).sum()

@@ -7,15 +7,22 @@ import numpy as np
 
 from svmqp.box.answers import answer_at
 from svmqp.certify import kkt
-from svmqp.certify.certificate import AUDIT_TOLERANCE
+from svmqp.certify.certificate import AUDIT_TOLERANCE, TOLERANCE
 from svmqp.errors import InputError
 from svmqp.models.multiclass import Multiclass
+from svmqp.solvers.budget import Budget
 from svmqp.solvers.refinement import refined
 from svmqp.tasks.fitted import answer_of, answers_of
 from svmqp.tasks.result import Result
 from svmqp.tasks.several import MulticlassSolution, summed
 from svmqp.tasks.solution import Solution
-from svmqp.tasks.solve import require_model, separability_explained, solve, tolerance
+from svmqp.tasks.solve import (
+    best_solution,
+    certified,
+    require_model,
+    separability_explained,
+    tolerance,
+)
 
 
 def audit(
@@ -51,7 +58,9 @@ def audit(
     if box.hard and extras.pop("xi", np.zeros(1)).any():
         raise InputError("The hard margin has no slack, so xi must be 0 or left out.")
     if alpha is None or (w is None and b is None):
-        optimum = solve(model).answer
+        optimum = certified(
+            best_solution(model, Budget(min(tol, TOLERANCE), may_compile=False))
+        ).answer
         notes.append(f"The optimum supplied what was missing: only {', '.join(given)} is judged.")
     alpha = optimum.alpha if alpha is None else model.read_alpha(alpha).copy()
     if w is not None:

@@ -10,6 +10,7 @@ from svmqp.arrays import stored
 from svmqp.certify import general
 from svmqp.certify.certificate import Conditions, judged
 from svmqp.errors import NotCertifiedError
+from svmqp.models.distributed import DistributedSVM
 from svmqp.models.model import Model
 from svmqp.models.multiclass import Multiclass
 from svmqp.solvers.budget import Budget
@@ -37,6 +38,10 @@ def check(model: Any, *, tol: float | None = None, solver: str | None = None) ->
         notes = tuple(dict.fromkeys(note for part in parts.values() for note in part.notes))
         return Result.of(
             summed([*parts.values()]), solution, attempts=attempts, notes=notes, parts=parts
+        )
+    if isinstance(model, DistributedSVM):
+        return _by_engine(
+            model, tolerance(tol), (), "On Dask arrays, one engine run gave both sides."
         )
     require_model(model, "check")
     tol = tolerance(tol)
@@ -84,7 +89,7 @@ def _compared(
     )
 
 
-def _by_engine(model: Model, tol: float, earlier: tuple[Attempt, ...], note: str) -> Result:
+def _by_engine(model: Any, tol: float, earlier: tuple[Attempt, ...], note: str) -> Result:
     solution = best_solution(model, Budget(tol, may_compile=False))
     c = solution.certificate
     attempt = Attempt("both", solution.method, "finished", abs(c.gap), 0, c.ok)

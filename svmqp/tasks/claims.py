@@ -16,8 +16,8 @@ from svmqp.errors import InfeasibleError, InputError, NotSeparableError, Unbound
 from svmqp.models.model import Model
 from svmqp.models.variant import Variant
 from svmqp.solvers import conic
-from svmqp.solvers.diagnosis import MISSED, RADII, boxed, worst_violation
 from svmqp.solvers.budget import Budget
+from svmqp.solvers.diagnosis import MISSED, RADII, boxed, worst_violation
 from svmqp.tasks.derive import primal_of
 from svmqp.tasks.general import check_general
 from svmqp.tasks.solve import best_solution
@@ -152,9 +152,9 @@ def _optimum(problem: cp.Problem, solver: str) -> float:
         raw = conic.run(problem, solver, **settings)
         if raw.status.startswith(("unbounded", "infeasible")):
             return best if raw.status.startswith("unbounded") else -best
-        if raw.values and raw.status != "user_limit" and np.isfinite(raw.objective):
-            if worst_violation(problem.constraints, raw.values) <= MISSED:
-                return raw.objective
+        finished = raw.values and raw.status != "user_limit" and np.isfinite(raw.objective)
+        if finished and worst_violation(problem.constraints, raw.values) <= MISSED:
+            return raw.objective
     return np.nan
 
 

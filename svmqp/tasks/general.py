@@ -7,7 +7,8 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from svmqp.arrays import Array
+from svmqp import limits
+from svmqp.arrays import Array, stored
 from svmqp.certify.certificate import Certificate, relative_gap
 from svmqp.certify.general import certify
 from svmqp.duality.dualised import Dualised
@@ -19,6 +20,7 @@ from svmqp.models.variant import Variant
 from svmqp.solvers import conic
 from svmqp.solvers.diagnosis import explain_no_optimum
 from svmqp.tasks.general_solution import ProblemSolution, VariantSolution
+from svmqp.tasks.large_variant import check_screened, is_screenable
 from svmqp.tasks.result import Attempt, Result
 
 Values = dict[Symbol, Array]
@@ -31,13 +33,24 @@ def is_general(model: Any) -> bool:
 def check_general(model: Variant | cp.Problem, tol: float, solver: str | None = None) -> Result:
     if isinstance(model, cp.Problem):
         return check_problem(Dualised.of(model), tol, solver)
-    unit = min(1.0, float(model.base.box.loss.price.sum()))
-    result = check_problem(model.dualised, tol, solver, unit)
-    return replace(result, solution=VariantSolution.of(model, result.solution))
+
+    def check_whole(variant: Variant) -> Result:
+        unit = min(1.0, float(variant.base.box.loss.price.sum()))
+        result = check_problem(variant.dualised, tol, solver, unit)
+        return replace(result, solution=VariantSolution.of(variant, result.solution))
+
+    return (
+        check_screened(model, check_whole, solver) if is_screenable(model) else check_whole(model)
+    )
 
 
 def check_problem(d: Dualised, tol: float, solver: str | None = None, unit: float = 1.0) -> Result:
     """Solve both problems with one solver and setting after another, until a pair is certified."""
+    entries = sum(
+        stored(np.asarray(c.value) if c.is_scalar() else c.value).size
+        for c in d.problem.constants()
+    )
+    limits.require(entries, limits.CVXPY_ENTRIES, "CVXPY would get {} entries", "Use fewer rows.")
     for parameter in d.problem.parameters():
         if parameter.value is None:
             raise InputError(f"The Parameter {parameter.name()} has no value. Set its .value.")

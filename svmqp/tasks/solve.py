@@ -13,12 +13,14 @@ from svmqp.certify import general
 from svmqp.certify.certificate import TOLERANCE
 from svmqp.data import validate
 from svmqp.errors import InputError, NotCertifiedError, NotSeparableError
+from svmqp.models.distributed import DistributedSVM
 from svmqp.models.model import Model
 from svmqp.models.multiclass import Multiclass
 from svmqp.models.nu_svm import NuSVM
 from svmqp.solvers.active_set import UnboundedDual
 from svmqp.solvers.budget import Budget
 from svmqp.solvers.engines import candidates
+from svmqp.tasks.distributed import solve_distributed
 from svmqp.tasks.general import check_general, is_general
 from svmqp.tasks.several import MulticlassSolution
 from svmqp.tasks.solution import Solution
@@ -30,9 +32,11 @@ HULLS_MEET = 1e-7  # a kernel resolves distances only to the square root of the 
 def solve(model: Any, *, tol: float | None = None) -> Any:
     """A solution whose certificate holds. If there is none, `NotCertifiedError` has the best."""
     if is_general(model):
-        solution = check_general(model, tolerance(tol, general.TOLERANCE)).solution
-    else:
-        solution = best_solution(model, Budget(tolerance(tol)))
+        return certified(check_general(model, tolerance(tol, general.TOLERANCE)).solution)
+    return certified(best_solution(model, Budget(tolerance(tol))))
+
+
+def certified(solution: Any) -> Any:
     if not solution.certificate.ok:
         raise NotCertifiedError(shortfall(solution), solution)
     return solution
@@ -53,14 +57,23 @@ def require_model(model: Any, verb: str) -> None:
 def best_solution(model: Any, budget: Budget) -> Any:
     """The first solution that is certified, or else the one that comes nearest."""
     with threads.own_threads(), budget.shown() as budget:
-        return _best_of_parts(model, budget) if isinstance(model, Multiclass) else _best(model, budget)
+        if isinstance(model, DistributedSVM):
+            return solve_distributed(model, budget)
+        return (
+            _best_of_parts(model, budget) if isinstance(model, Multiclass) else _best(model, budget)
+        )
 
 
 def _best_of_parts(model: Multiclass, budget: Budget) -> MulticlassSolution:
     parts = list(model.parts.values())
     # The parts share the cores if their time goes to compiled loops, which run side by side.
     embedding = parts[0].embedding
-    if embedding.kernel.definite and not embedding.explicit and len(model.sample) > THREADED_FROM and model.scheme == "ovo":
+    if (
+        embedding.kernel.definite
+        and not embedding.explicit
+        and len(model.sample) > THREADED_FROM
+        and model.scheme == "ovo"
+    ):
         budget = replace(budget, memory=budget.memory // threads.available())
         solutions = threads.each(lambda part: _best(part, budget), parts)
     else:

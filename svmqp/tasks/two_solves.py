@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmqp.arrays import Array, squared_norms
-from svmqp.box.answers import answer_at
 from svmqp.box.problem import Box
 from svmqp.certify.certificate import relative_gap
 from svmqp.certify.kkt import lower_bound, upper_bound

@@ -14,19 +14,21 @@ from svmqp.errors import listing, name_rows
 from svmqp.kernels.compare import MapTest
 from svmqp.kernels.functions import Custom, Linear
 from svmqp.models.classifier import Classifier
+from svmqp.models.distributed import DistributedSVM
 from svmqp.models.model import Model
 from svmqp.models.multiclass import Multiclass
 from svmqp.models.svr import Regressor
-from svmqp.models.variant import Variant
+from svmqp.models.variant import PRESETS_OWN, Variant
 from svmqp.tasks.derive import Derivation
+from svmqp.tasks.distributed import DistributedSolution
 from svmqp.tasks.examples import Example
 from svmqp.tasks.general_solution import ProblemSolution, VariantSolution
-from svmqp.tasks.verify import Verdict
-from svmqp.views.mathematics import Steps
 from svmqp.tasks.result import Attempt, Result
 from svmqp.tasks.several import MulticlassSolution
 from svmqp.tasks.solution import Solution
+from svmqp.tasks.verify import Verdict
 from svmqp.views.blocks import Block, Paragraph, Table, html_of, text_of
+from svmqp.views.mathematics import Steps
 
 MOST_PARTS = 15  # pairs of classes that are listed; failures come first
 
@@ -53,7 +55,8 @@ def describe(thing: Any, lines: Any = None) -> list[Block]:
 
 @describe.register
 def _(data: Dataset, lines: Any = None) -> list[Block]:
-    size = f"{data.name}: {data.X.shape[0]:,} rows, {data.X.shape[1]:,} features."
+    rows = f"{data.X.shape[0]:,} rows, " * bool(np.isfinite(data.X.shape[0]))
+    size = f"{data.name}: {rows}{data.X.shape[1]:,} features."
     return [Paragraph(" ".join([size, *data.notes]))]
 
 
@@ -64,6 +67,15 @@ def _(model: Model, lines: Any = None) -> list[Block]:
         negative, positive = model.classes.tolist()
         words += f"; y = +1 is {positive!r} and y = −1 is {negative!r}"
     return [Paragraph(f"Model: {words}.")]
+
+
+@describe.register
+def _(model: DistributedSVM, lines: Any = None) -> list[Block]:
+    return [
+        Paragraph(
+            f"Model: soft-margin SVM, C = {model.C:g}, on {model.X.numblocks[0]:,} blocks of rows."
+        )
+    ]
 
 
 @describe.register
@@ -165,7 +177,7 @@ def _(result: Result, lines: Any = None) -> list[Block]:
 
 
 @describe.register
-def _(solution: Solution | ProblemSolution, lines: Any = None) -> list[Block]:
+def _(solution: Solution | ProblemSolution | DistributedSolution, lines: Any = None) -> list[Block]:
     c = solution.certificate
     blocks = [*_model_of(solution), headline(c), _bounds(c, ())]
     return blocks + ([] if c.ok else describe(c.kkt, lines)) + facts(solution)
@@ -215,13 +227,18 @@ def _(s: Solution) -> list[Block]:
     roles = Counter(s.roles.tolist()).most_common()
     rows.append(["rows", ", ".join(f"{count:,} {role}" for role, count in roles)])
     if isinstance(s, VariantSolution):
-        own = {constraint.label for constraint in s.model.primal.constraints}
         rows += [
             [f"price of {k}", point(np.ravel(v), rounded=True)]
             for k, v in s.multipliers.items()
-            if k not in own
+            if k not in PRESETS_OWN
         ]
     return [Table(rows), *map(Paragraph, s.notes)]
+
+
+@facts.register
+def _(s: DistributedSolution) -> list[Block]:
+    work = f"{s.passes} passes over {s.rows:,} rows; {s.rows_gathered:,} gathered, {s.bytes_moved / 1e6:.3g} MB moved"
+    return [Table([["w", point(s.w)], ["b", f"{s.b:.8g}"], ["work", work]])]
 
 
 @facts.register

@@ -28,10 +28,21 @@ def record(certificate: Certificate, solution: Any, lines: Any = None) -> dict[s
             for key, part in solution.parts.items()
         }
     else:
-        for name in ("w", "b", "b_interval", "rho", "epsilon"):
+        for name in (
+            "w",
+            "b",
+            "b_interval",
+            "rho",
+            "epsilon",
+            "classes",
+            "rows",
+            "passes",
+            "bytes_moved",
+        ):
             if (value := getattr(solution, name, None)) is not None:
                 fields[name] = value
-    fields["support_vectors"] = len(solution.support)
+    if hasattr(solution, "support"):
+        fields["support_vectors"] = len(solution.support)
     fields["notes"] = [*getattr(certificate, "notes", ()), *getattr(solution, "notes", ())]
     return fields
 

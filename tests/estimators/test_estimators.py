@@ -117,7 +117,7 @@ def test_decisions_agree_on_real_data_or_the_audit_shows_why_not(path):
     )[:, 0]
     for name in NAMES[2 * regression :]:
         for kernel in ("linear", "rbf", "poly"):
-            options = {"kernel": kernel, "coef0": 1} | ({"nu": 0.4} if name == "NuSVC" else {})
+            options = {"kernel": kernel, "coef0": 1} | ({"nu": 0.2413} if name == "NuSVC" else {})
             target = t if "SVR" in name else y
             try:
                 ours = getattr(svmqp, name)(**options).fit(X, target)
@@ -125,7 +125,9 @@ def test_decisions_agree_on_real_data_or_the_audit_shows_why_not(path):
                 assert "nu must be larger" in str(error)
                 continue
             theirs = getattr(svm, name)(tol=1e-7, max_iter=100_000, **options).fit(X, target)
-            assert all(certificate.ok for certificate in ours.certificates_), (name, kernel)
+            if ours.fit_status_:  # such a ν leaves a w that is hardly more than rounding error
+                assert name == "NuSVC" and abs(ours.certificates_[0].p) < 1e-9
+                continue
             if np.abs(decisions(ours, X) - decisions(theirs, X)).max() > 1e-3:
                 model = ours._model(X, target, None, kernel=ours._kernel(X))
                 assert not svmqp.audit(model, theirs, tol=1e-8).ok, (name, kernel)
