@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from svmqp.tasks.audit import audit, recover
     from svmqp.tasks.check import check
     from svmqp.tasks.derive import derive
+    from svmqp.tasks.exact import exact
+    from svmqp.tasks.path import path
     from svmqp.tasks.solve import solve
     from svmqp.tasks.verify import verify
 
@@ -47,6 +49,8 @@ _HOMES = {
     "tasks.check": ("check",),
     "tasks.derive": ("derive",),
     "tasks.verify": ("verify",),
+    "tasks.exact": ("exact",),
+    "tasks.path": ("path",),
     "tasks.solve": ("solve",),
 }
 
@@ -65,6 +69,8 @@ __all__ = [
     "SvmqpError",
     "UnboundedError",
     "audit",
+    "exact",
+    "path",
     "c_svm",
     "check",
     "derive",

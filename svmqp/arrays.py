@@ -45,6 +45,15 @@ def stored(A: Matrix) -> Array:
     return A.data if sparse.issparse(A) else A
 
 
+def added_up(positions: Array, values: Array, length: int) -> Array:
+    """The sum of the values at each position, for floats or for fractions."""
+    if values.dtype == float:
+        return np.bincount(positions, values, length)
+    totals = np.zeros(length, dtype=object)
+    np.add.at(totals, positions, values)
+    return totals
+
+
 def spaced(count: int, most: int) -> slice:
     """At most `most` evenly spaced positions out of `count`."""
     return slice(None, None, max(1, -(-count // most)))

@@ -8,6 +8,10 @@ FILE_BYTES = 2_000_000_000  # of text once unpacked, which takes several times t
 DENSE_ENTRIES = 500_000_000  # 4 GB, in a dense array that svmqp itself would make
 GRAM_ROWS = 12_000  # a whole Gram matrix of 1.2 GB, which takes minutes to decompose
 CVXPY_ENTRIES = 10_000_000  # of data in one solve by a general solver, which then takes minutes
+EXACT_ENTRIES = 1_000_000  # fractions in X or in the Gram matrix
+EXACT_EQUATIONS = 200  # the answer's digits grow with this, and the time with its fourth power
+PATH_ROWS = 50_000  # with up to 300 features; the time grows with the square of the rows
+KERNEL_PATH_ROWS = 6000  # with a kernel or more features
 MAP_TERMS = 200_000  # named features in an explicit feature map
 
 

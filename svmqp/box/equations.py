@@ -6,12 +6,14 @@ offset, and it absorbs their changes to keep the group's total. What remains is
     w·(φᵢ − φₐ) = tᵢ − tₐ    with    w = w₀ + Σ γᵢ (φᵢ − φₐ).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
-from svmqp.arrays import EPS, Array, dense
+from svmqp.arrays import EPS, Array, added_up, dense
 from svmqp.box.problem import Box
 from svmqp.box.spaces import Coordinates, Space
 from svmqp.kernels.gram import pivoted_factor
@@ -32,11 +34,11 @@ class Move:
 
 @dataclass(frozen=True)
 class Basis:
-    """Independent differences, their Gram matrix RᵀR, and the other differences in their terms."""
+    """Independent differences, a solver for their Gram matrix, and the others in their terms."""
 
     independent: Array
     dependent: Array
-    R: Array
+    solve: Callable[[Array], Array]
     coordinates: Array
 
 
@@ -46,7 +48,7 @@ class MarginEquations:
     def __init__(self, box: Box) -> None:
         self.box = box
 
-    def dust(self, alpha: Array) -> float:
+    def dust(self, alpha: Array) -> Any:
         """An α smaller than this is rounding error."""
         return 256 * EPS * alpha.max()
 
@@ -61,39 +63,45 @@ class MarginEquations:
         """`anchor` gives, for each of the `free` variables, its anchor's position among them."""
         box, space = self.box, self.box.space
         rows, target = box.rows_of(free), box.target[free]
-        basis = independent_differences(space, rows, anchor)
+        basis, zeros = self._basis(rows, anchor), alpha[free] * 0
 
         def residuals(w: Array) -> Array:
             scores = space.scores(w, rows)
             return (target - target[anchor]) - (scores - scores[anchor])
 
         def balanced(gamma: Array) -> Array:
-            return gamma - np.bincount(anchor, gamma, len(free))
+            return gamma - added_up(anchor, gamma, len(free))
 
-        w, change = box.combine(alpha), np.zeros(len(free))
-        residual, previous = residuals(w), np.inf
+        w, change = box.combine(alpha), zeros.copy()
+        residual, previous = residuals(w), None
         for _ in range(CORRECTIONS):
             size = np.abs(residual[basis.independent]).max(initial=0)
-            if not 0 < size < previous / 4:
+            if not size or (previous is not None and not size < previous / 4):
                 break
-            gamma = np.zeros(len(free))
-            gamma[basis.independent] = linalg.lapack.dpotrs(basis.R, residual[basis.independent])[0]
+            gamma = zeros.copy()
+            gamma[basis.independent] = basis.solve(residual[basis.independent])
             change += balanced(gamma)
             w = w + space.combine(balanced(gamma), rows)
             residual, previous = residuals(w), size
 
         if len(basis.dependent):
-            noise = self.noise(w, free, free[anchor]) + np.abs(residual) * SAFETY * EPS
-            noise[basis.independent] += np.abs(residual[basis.independent])
-            allowed = noise[basis.dependent] + noise[basis.independent] @ np.abs(basis.coordinates)
-            unmet = residual[basis.dependent] * (np.abs(residual[basis.dependent]) > allowed)
+            allowed = self._allowed(basis, residual, self.noise(w, free, free[anchor]))
+            unmet = np.where(abs(residual[basis.dependent]) > allowed, residual[basis.dependent], 0)
             if unmet.any():
                 # These changes cancel in w, so the dual rises along them in a straight line.
-                gamma = np.zeros(len(free))
+                gamma = zeros.copy()
                 gamma[basis.dependent] = self._towards_bounds(alpha, free[basis.dependent], unmet)
                 gamma[basis.independent] = -basis.coordinates @ gamma[basis.dependent]
                 return Move(box.sign[free] * balanced(gamma), True, w)
         return Move(box.sign[free] * change, False, w)
+
+    def _basis(self, rows: Array, anchor: Array) -> Basis:
+        return independent_differences(self.box.space, rows, anchor)
+
+    def _allowed(self, basis: Basis, residual: Array, noise: Array) -> Any:
+        """The error that each dependent equation has of its own, and inherits from the basis."""
+        inherited = noise[basis.independent] + np.abs(residual[basis.independent])
+        return noise[basis.dependent] + inherited @ np.abs(basis.coordinates)
 
     def _towards_bounds(self, alpha: Array, variables: Array, slopes: Array) -> Array:
         """Rates at which the variables all reach their bounds together, in one pivot."""
@@ -101,7 +109,7 @@ class MarginEquations:
             return slopes
         rising = self.box.sign[variables] * slopes > 0
         room = np.where(rising, self.box.cap[variables] - alpha[variables], alpha[variables])
-        return np.sign(slopes) * room if room[slopes != 0].all() else slopes
+        return np.sign(slopes) * room if (room[slopes != 0] != 0).all() else slopes
 
 
 def independent_differences(space: Space, rows: Array, anchor: Array) -> Basis:
@@ -118,7 +126,7 @@ def independent_differences(space: Space, rows: Array, anchor: Array) -> Basis:
     K = K[others] - K[anchor[others]]
     order, R = pivoted_factor(K[:, others] - K[:, anchor[others]], noise)
     rank = len(R)
-    return Basis(others[order[:rank]], others[order[rank:]], R[:, :rank], _coordinates(R))
+    return Basis(others[order[:rank]], others[order[rank:]], _solver(R[:, :rank]), _coordinates(R))
 
 
 def _by_qr(differences: Array, others: Array) -> Basis:
@@ -127,13 +135,17 @@ def _by_qr(differences: Array, others: Array) -> Basis:
     columns = np.argsort(-sizes)[: np.count_nonzero(sizes)]
     A = differences[:, columns].T
     if not A.size:
-        return Basis(others[:0], others, np.zeros((0, 0)), np.zeros((0, len(others))))
+        return Basis(others[:0], others, _solver(np.zeros((0, 0))), np.zeros((0, len(others))))
     # Independence does not depend on the features' units, so it is judged without them.
     R, order = linalg.qr(A / sizes[columns, None], mode="r", pivoting=True, check_finite=False)
     rank = np.count_nonzero(np.abs(R.diagonal()) > DEPENDENT * abs(R[0, 0]))
     coordinates = _coordinates(R[:rank])
     R, again = linalg.qr(A[:, order[:rank]], mode="r", pivoting=True, check_finite=False)
-    return Basis(others[order[again]], others[order[rank:]], R[:rank], coordinates[again])
+    return Basis(others[order[again]], others[order[rank:]], _solver(R[:rank]), coordinates[again])
+
+
+def _solver(R: Array) -> Callable[[Array], Array]:
+    return lambda right: linalg.lapack.dpotrs(R, right)[0]
 
 
 def _coordinates(R: Array) -> Array:

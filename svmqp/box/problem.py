@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from svmqp.arrays import EPS, Array
+from svmqp.arrays import EPS, Array, added_up
 from svmqp.box.losses import Hinge, Loss
 from svmqp.box.spaces import Space
 
@@ -77,7 +77,7 @@ class Box:
     def beta(self, alpha: Array) -> Array:
         """Each row's coefficient in w."""
         signed = self.sign * alpha
-        return signed if self.row is None else np.bincount(self.row, signed, len(self.space))
+        return signed if self.row is None else added_up(self.row, signed, len(self.space))
 
     def combine(self, alpha: Array) -> Array:
         """The w that stationarity asks for."""

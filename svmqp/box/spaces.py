@@ -11,6 +11,7 @@ from svmqp.arrays import (
     EPS,
     Array,
     Matrix,
+    added_up,
     centre_of,
     centred,
     dense,
@@ -41,7 +42,7 @@ class Space(ABC):
         """u·w. With a kernel, the scores of w save work."""
 
     def norm_squared(self, w: Array, scores: Array | None = None) -> float:
-        return max(self.inner(w, w, scores), 0)
+        return abs(self.inner(w, w, scores))
 
     @property
     @abstractmethod
@@ -105,7 +106,7 @@ class Implicit(Space):
         return len(self.diagonal)
 
     def combine(self, beta: Array, rows: Array | None = None) -> Array:
-        return beta if rows is None else np.bincount(rows, beta, len(self))
+        return beta if rows is None else added_up(rows, beta, len(self))
 
     def inner(self, u: Array, w: Array, scores: Array | None = None) -> Any:
         used = np.flatnonzero(u)

@@ -56,7 +56,9 @@ class Certificate(Displayed):
     def error(self) -> float:
         """The smallest tolerance at which this would hold."""
         return float(
-            np.nan_to_num([abs(self.gap), *(c.residual for c in self.kkt)], nan=np.inf).max()
+            np.nan_to_num(
+                [abs(self.gap), *(c.residual for c in self.kkt)], nan=np.inf, posinf=np.inf
+            ).max()
         )
 
 

@@ -21,16 +21,23 @@ from svmqp.errors import InputError, NotCertifiedError
 @click.argument("data", default="breast_cancer")
 @model_options
 @click.option("--solver", type=Name(["osqp", "ecos", "clarabel"]), help="Use only this solver.")
+@click.option("--exact", is_flag=True, help="Solve and prove in fractions.")
 @json_option
-def check(data: str, solver: str | None, as_json: bool, **options: Any) -> None:
+def check(data: str, solver: str | None, exact: bool, as_json: bool, **options: Any) -> None:
     """Solve the primal and the dual, and prove that they meet.
 
     DATA is a table, a LIBSVM file, or a built-in set: breast_cancer (the default), diabetes,
     digits, iris or wine.
     """
+    if exact and (solver or options["tol"] is not None):
+        raise InputError("--exact has no solver and no tolerance to choose.")
     job = prepare(data, options)
     with rows_named_as_lines(job.data):
-        result = svmqp.check(job.model, tol=options["tol"], solver=solver)
+        result = (
+            svmqp.exact(job.model)
+            if exact
+            else svmqp.check(job.model, tol=options["tol"], solver=solver)
+        )
     _report(job.data, result, result, result.solution, as_json)
 
 

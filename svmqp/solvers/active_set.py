@@ -76,7 +76,7 @@ def _advance(equations: Any, alpha: Array, free: Array, move: Move) -> Array:
     if move.is_ray:
         step = np.where(abs(step) > equations.dust(abs(step)), step, 0)
     room, dust = np.where(step > 0, cap - start, start), equations.dust(alpha)
-    in_the_way = (step != 0) & (room < np.inf) if move.is_ray else abs(step) > room + dust
+    in_the_way = (step != 0) & (room != np.inf) if move.is_ray else abs(step) > room + dust
     if move.is_ray and not in_the_way.any():
         ray = alpha * 0
         ray[free] = step

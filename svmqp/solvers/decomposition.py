@@ -39,6 +39,7 @@ class Decomposition:
         self.box, self.budget, self.signed = box, budget, Signed(box)
         self.beta, self.steps = self.signed.start(), 0
         self.random: Any = np.random.default_rng(0) if len(box) > WHOLE else None
+        self.value = 0.0  # of the dual, when last every variable was awake
         self.largest = max(64, min(LARGEST, isqrt(budget.memory // 24)))  # three copies of K
 
     def run(self, tol: float) -> bool:
@@ -53,10 +54,13 @@ class Decomposition:
         wake_at, best, stalled = np.inf, (np.inf, -np.inf), 0
         while True:
             rise, fall, violation = self._violations(awake, r)
-            if len(awake) < len(self.box) and violation <= max(tol, wake_at):
+            is_done = (
+                violation <= tol or self._gap(awake, r, rise, fall) <= tol / self.signed.unit / 4
+            )
+            if len(awake) < len(self.box) and (is_done or violation <= wake_at):
                 awake, r = np.arange(len(self.box)), self._slopes()
                 continue
-            if violation <= tol:
+            if is_done:
                 return True
             linear = self.beta @ self.box.target
             stalled = 0 if violation < best[0] or linear > best[1] * (1 + 1e-9) else stalled + 1
@@ -114,6 +118,16 @@ class Decomposition:
             rise[own] -= offset
             fall[own] += offset
         return rise, fall, widest
+
+    def _gap(self, awake: Array, r: Array, rise: Array, fall: Array) -> float:
+        """The relative duality gap, if the resting variables are right."""
+        beta, low, high = self.beta[awake], self.signed.low[awake], self.signed.high[awake]
+        if self.box.cap.max() == np.inf:
+            return np.inf
+        if len(awake) == len(self.box):
+            self.value = abs(beta @ (self.box.target + r)) / 2
+        gap = (high - beta) @ np.maximum(rise, 0) + (beta - low) @ np.maximum(fall, 0)
+        return gap / self.value if self.value else np.inf
 
     def _choose(self, awake: Array, rise: Array, fall: Array) -> Array:
         """The free variables if they fit, and in each group and direction the worst of the rest."""

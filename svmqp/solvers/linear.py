@@ -65,7 +65,7 @@ def directly(box: Box, start: Point | None = None, gap: float = 1e-9) -> tuple[P
         )
     rough, alpha = interior_point(part, gap, start)
     alpha = np.bincount(live, alpha, len(box))
-    exact = refine(MarginEquations(box), guess_roles(box, alpha), 50 + 2_000_000 // len(box))
+    exact = refine(MarginEquations(box), guess_roles(box, alpha), 100 + 100_000 // len(box))
     if exact.w is None:
         return directly(box, None, 1e-14) if gap > 1e-14 else (rough, box.repaired(alpha))
     return Point(exact.w, midpoints(best_offsets(box, box.space.scores(exact.w)))), exact.alpha

@@ -7,8 +7,14 @@ from scipy.linalg import lapack
 
 from svmqp import threads
 from svmqp.arrays import Array
+from svmqp.box.losses import Hinge
+from svmqp.box.problem import Box
+from svmqp.box.spaces import Coordinates
+from svmqp.kernels.gram import factor
+from svmqp.solvers.linear import directly
 
 MOST_HOLDS = 12  # rounds of holding variables at their bounds, in one Newton step
+LOW_RANK = 400
 JITTER = 1e-11  # of the diagonal, which lets a singular Gram matrix be factored
 
 
@@ -23,6 +29,7 @@ class WorkingSet:
     high: Array
     group: Array
     groups: int
+    factored: bool = False
 
     def solve(self, tol: float, most_steps: int) -> int:
         """SMO finds the roles quickly but the last digits slowly, so Newton steps take turns."""
@@ -38,21 +45,47 @@ class WorkingSet:
             )
             steps += taken
             threads.stop_if_asked()
-            if not done and steps < most_steps:
-                self.newton_step()
+            if done or steps >= most_steps or self.newton_step():
+                continue
+            if steps > 10 * count and self.solve_on_a_factor():
+                return steps
         return steps
 
-    def newton_step(self) -> None:
-        """Put every free variable on its margin, holding at its bound any that would pass it."""
+    def solve_on_a_factor(self) -> bool:
+        """If K has a low rank, SMO crawls and Newton steps fail. But then this is a linear problem."""
+        cap = self.high - self.low
+        if self.factored or cap.max() == np.inf or len(cap) > 4 * LOW_RANK:
+            return False
+        features, self.factored = factor(self.K), True  # one try gives all that it can
+        if features.shape[1] > min(LOW_RANK, 0.8 * len(cap)):
+            return False
+        sign, scores = np.where(self.high > 0, 1.0, -1.0), self.K @ self.beta
+        totals = tuple(np.bincount(self.group, self.beta, self.groups))
+        if len(np.unique(self.group)) < self.groups:
+            return False
+        space = Coordinates(features, np.zeros(features.shape[1]))
+        beta = sign * directly(Box(space, sign, self.r + scores, Hinge(cap), totals))[1]
+        change = beta - self.beta
+        drop = self.K @ change
+        if not change @ (self.r - self.r.mean() - drop / 2) > 0:
+            return False
+        self.beta, self.r = beta, self.r - drop
+        return True
+
+    def newton_step(self) -> bool:
+        """Put every free variable on its margin, holding at its bound any that would pass it.
+
+        It returns whether the step was complete.
+        """
         free = np.flatnonzero((self.beta > self.low) & (self.beta < self.high))
         if len(free) <= self.groups:
-            return
+            return True
         rows = self.K[free]
         K = rows.take(free, axis=1)
         K.flat[:: len(free) + 1] *= 1 + JITTER
         R, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True, clean=False)
         if failed:
-            return
+            return False
         beta, r, group = self.beta[free], self.r[free], self.group[free]
         low, high = self.low[free], self.high[free]
 
@@ -65,7 +98,7 @@ class WorkingSet:
         for _ in range(MOST_HOLDS):
             prices, failed = lapack.dposv(normals.T @ normals, slopes @ normals - wanted)[1:]
             if failed:
-                return
+                return False
             change = lapack.dtrtrs(R, slopes - normals @ prices, lower=True, trans=1)[0]
             aim = np.where(held, moved, beta + change)
             moved = np.clip(aim, low, high)
@@ -90,6 +123,8 @@ class WorkingSet:
         change = moved - beta
         drop = change @ rows
         is_balanced = np.abs(change @ members).max() <= 1e-13 * np.abs(beta).sum()
-        if is_balanced and change @ (r - r.mean() - drop[free] / 2) > 0:
-            self.beta[free] = moved
-            self.r -= drop
+        if not (is_balanced and change @ (r - r.mean() - drop[free] / 2) > 0):
+            return False
+        self.beta[free] = moved
+        self.r -= drop
+        return not len(passed)

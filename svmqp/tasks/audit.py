@@ -1,6 +1,7 @@
 """`audit` and `recover`: judge an answer from elsewhere, and complete one from its α."""
 
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from svmqp.errors import InputError
 from svmqp.models.multiclass import Multiclass
 from svmqp.solvers.budget import Budget
 from svmqp.solvers.refinement import refined
+from svmqp.tasks.exact import audit_exactly, why_not_exact
 from svmqp.tasks.fitted import answer_of, answers_of
 from svmqp.tasks.result import Result
 from svmqp.tasks.several import MulticlassSolution, summed
@@ -34,12 +36,15 @@ def audit(
     xi: Any = None,
     alpha: Any = None,
     mu: Any = None,
-    tol: float = AUDIT_TOLERANCE,
+    tol: float | None = None,
 ) -> Result:
     """Judge a fitted scikit-learn model, or any of w, b, ξ, α and μ.
 
     With α and b but no w, the classifier is the one that they define. Whatever else is missing is
     filled in at its best, so that a failure is the fault of what was given.
+
+    The tolerance is 1e-6. With tol=0, or by default for an answer in Fractions, there is none: the
+    audit is exact, for the models that `exact` covers.
     """
     given = {"w": w, "b": b, "xi": xi, "alpha": alpha, "mu": mu}
     given = {name: value for name, value in given.items() if value is not None}
@@ -51,7 +56,11 @@ def audit(
     if fitted is not None:
         return audit(model, **answer_of(model, fitted), tol=tol)
 
-    tol, box, notes = tolerance(tol), model.box, []
+    if tol == 0 or (tol is None and _has_fractions(given) and not why_not_exact(model)):
+        note = "Judged exactly. The solution shown is the true optimum."
+        return Result.of(*audit_exactly(model, given), notes=(note,))
+
+    tol, box, notes = tolerance(tol, AUDIT_TOLERANCE), model.box, []
     extras = {name: model.read_alpha(given[name], name) for name in ("xi", "mu") if name in given}
     if kkt.MU_SLACKNESS not in model.formulas and extras.pop("mu", np.zeros(1)).any():
         raise InputError(f"The {model.title} has no constraint ξ ≥ 0, so it has no mu.")
@@ -79,7 +88,16 @@ def audit(
     return Result.of(certificate, Solution(model, answer, certificate, "given"), notes=tuple(notes))
 
 
-def audit_parts(model: Multiclass, answers: dict[Any, dict[str, Any]], tol: float) -> Result:
+def _has_fractions(given: dict[str, Any]) -> bool:
+    listed = (
+        np.array(value, dtype=object)
+        for value in given.values()
+        if getattr(value, "dtype", object) == object
+    )
+    return any(isinstance(entry, Fraction | str) for values in listed for entry in values.flat)
+
+
+def audit_parts(model: Multiclass, answers: dict[Any, dict[str, Any]], tol: float | None) -> Result:
     parts = {key: audit(part, **answers[key], tol=tol) for key, part in model.parts.items()}
     solution = MulticlassSolution(model, {key: part.solution for key, part in parts.items()})
     return Result.of(summed([*parts.values()]), solution, parts=parts)

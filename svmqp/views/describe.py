@@ -1,6 +1,7 @@
 """What each kind of result says about itself."""
 
 from collections import Counter
+from fractions import Fraction
 from functools import singledispatch
 from typing import Any
 
@@ -21,6 +22,8 @@ from svmqp.models.svr import Regressor
 from svmqp.models.variant import PRESETS_OWN, Variant
 from svmqp.tasks.derive import Derivation
 from svmqp.tasks.distributed import DistributedSolution
+from svmqp.tasks.exact import Proof
+from svmqp.tasks.path import Path
 from svmqp.tasks.examples import Example
 from svmqp.tasks.general_solution import ProblemSolution, VariantSolution
 from svmqp.tasks.result import Attempt, Result
@@ -30,6 +33,7 @@ from svmqp.tasks.verify import Verdict
 from svmqp.views.blocks import Block, Paragraph, Table, html_of, text_of
 from svmqp.views.mathematics import Steps
 
+SHORT_FRACTION = 10**7
 MOST_PARTS = 15  # pairs of classes that are listed; failures come first
 
 
@@ -45,6 +49,14 @@ def point(values: Any, rounded: bool = False) -> str:
     noise = 1e-9 * np.abs(values).max(initial=0) if rounded else 0
     listed = listing(f"{value * (abs(value) > noise) + 0.0:.5g}" for value in values)
     return listed if len(values) == 1 else f"({listed})"
+
+
+def number(value: Any) -> str:
+    """A short fraction as it is, and anything else as a decimal."""
+    if not isinstance(value, Fraction):
+        return f"{value:.12g}"
+    is_short = max(abs(value.numerator), value.denominator) < SHORT_FRACTION
+    return str(value) if is_short else f"≈{float(value):.12g}"
 
 
 @singledispatch
@@ -136,6 +148,8 @@ def _(certificate: Certificate, lines: Any = None) -> list[Block]:
 
 def headline(certificate: Certificate) -> Paragraph:
     tol = f"{certificate.tol:g}"
+    if certificate.ok and not certificate.tol:
+        return Paragraph("PROVED: p* = d* and every KKT condition hold exactly.", strong=True)
     if certificate.ok:
         return Paragraph(f"CERTIFIED: p* = d* and every KKT condition hold, to {tol}.", strong=True)
     broken = "; ".join(c.name for c in certificate.kkt.failed) or "the gap"
@@ -149,8 +163,8 @@ def _bounds(c: Certificate, attempts: tuple[Attempt, ...]) -> Table:
 
     return Table(
         [
-            ["primal p", f"{c.p:.12g}", found("primal")],
-            ["dual d", f"{c.d:.12g}", found("dual")],
+            ["primal p", number(c.p), found("primal")],
+            ["dual d", number(c.d), found("dual")],
             ["gap", f"{c.gap:.1e}" if c.gap else "0", "relative; the optimum lies between d and p"],
         ]
     )
@@ -247,6 +261,52 @@ def _(s: ProblemSolution) -> list[Block]:
     return [
         Table([[name, point(np.ravel(value), rounded=True)] for name, value in named[:MOST_PARTS]])
     ]
+
+
+@describe.register
+def _(proof: Proof, lines: Any = None) -> list[Block]:
+    def listed(values: Any) -> str:
+        flat = np.array(values, dtype=object).ravel()
+        shown = list(map(number, flat[:MOST_PARTS]))
+        fits = len(flat) <= MOST_PARTS and len(", ".join(shown)) < 80
+        return f"({', '.join(shown) if fits else listing(f'{float(x):.5g}' for x in flat)})"
+
+    low, high = proof.b_interval
+    rows = [
+        ["p* = d*", number(proof.objective)],
+        *([] if proof.w is None else [["w", listed(proof.w)]]),
+    ]
+    rows.append(["b", number(proof.b) + f", from [{number(low)}, {number(high)}]" * (low < high)])
+    rows += [["ξ", listed(proof.xi)], ["α", listed(proof.alpha)]]
+    rows.append(
+        ["α is unique", ""]
+        if proof.alpha_unique
+        else ["another optimal α", listed(proof.other_alpha)]
+    )
+    return [
+        *describe(proof.solution.model),
+        headline(proof),
+        Table(rows),
+        *describe(proof.kkt, lines),
+    ]
+
+
+@describe.register
+def _(path: Path, lines: Any = None) -> list[Block]:
+    start = path.hard_margin_from
+    end = (
+        "The classes never separate."
+        if start is None
+        else f"The hard margin begins at C = {start:.6g}."
+    )
+    if path.resolved_to < np.inf:
+        end = f"Past C = {path.resolved_to:.3g}, rounding hides any further ones."
+    rows = [[f"{e.C:.6g}", e.row, e.before, e.after] for e in path.events[:MOST_PARTS]]
+    more = [["…"]] * (len(path.events) > MOST_PARTS)
+    words = (
+        f"The path on {len(path.model.y):,} rows has {len(path.breakpoints):,} breakpoints. {end}"
+    )
+    return [Paragraph(words), *([Table(rows + more, ["C", "row", "from", "to"])] if rows else [])]
 
 
 @describe.register

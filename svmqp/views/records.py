@@ -1,11 +1,14 @@
 """Results as plain dictionaries, for JSON."""
 
 from dataclasses import asdict
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from svmqp.certify.certificate import Certificate
+from svmqp.box.rational import rational
+from svmqp.tasks.exact import Proof
 from svmqp.tasks.result import Result
 from svmqp.tasks.several import MulticlassSolution
 
@@ -20,6 +23,10 @@ def record(certificate: Certificate, solution: Any, lines: Any = None) -> dict[s
     if isinstance(certificate, Result):
         fields |= {"solvers": certificate.solvers, "attempts": [*map(asdict, certificate.attempts)]}
         parts = certificate.parts
+    if isinstance(certificate, Proof):
+        names = ("objective", "w", "b", "b_interval", "xi", "alpha", "alpha_unique", "other_alpha")
+        fields |= {"p": float(certificate.p), "d": float(certificate.d)}
+        fields["exact"] = {name: getattr(certificate, name) for name in names}
     if hasattr(solution.model, "classes"):
         fields["classes"] = solution.model.classes
     if isinstance(solution, MulticlassSolution):
@@ -51,6 +58,8 @@ def jsonable(value: Any) -> Any:
     """Python's own types, with None for the infinities that JSON lacks."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if isinstance(value, Fraction):
+        return str(rational(value))  # Python itself refuses to print over 4,300 digits
     if isinstance(value, dict):
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
