@@ -11,7 +11,8 @@ from svmqp.box.losses import Hinge
 from svmqp.box.problem import Box
 from svmqp.box.spaces import Coordinates
 from svmqp.kernels.gram import factor
-from svmqp.solvers.linear import directly
+from svmqp.solvers.interior_point import interior_point
+from svmqp.solvers.refinement import guess_roles
 
 MOST_HOLDS = 12  # rounds of holding variables at their bounds, in one Newton step
 LOW_RANK = 400
@@ -47,7 +48,7 @@ class WorkingSet:
             threads.stop_if_asked()
             if done or steps >= most_steps or self.newton_step():
                 continue
-            if steps > 10 * count and self.solve_on_a_factor():
+            if steps > 30 * count and self.solve_on_a_factor():
                 return steps
         return steps
 
@@ -61,10 +62,11 @@ class WorkingSet:
             return False
         sign, scores = np.where(self.high > 0, 1.0, -1.0), self.K @ self.beta
         totals = tuple(np.bincount(self.group, self.beta, self.groups))
-        if len(np.unique(self.group)) < self.groups:
+        if not cap.all() or len(np.unique(self.group)) < self.groups:
             return False
         space = Coordinates(features, np.zeros(features.shape[1]))
-        beta = sign * directly(Box(space, sign, self.r + scores, Hinge(cap), totals))[1]
+        box = Box(space, sign, self.r + scores, Hinge(cap), totals)
+        beta = sign * guess_roles(box, interior_point(box, 1e-14)[1])
         change = beta - self.beta
         drop = self.K @ change
         if not change @ (self.r - self.r.mean() - drop / 2) > 0:
