@@ -15,7 +15,8 @@ from svmqp.errors import (
 )
 
 if TYPE_CHECKING:
-    from svmqp import gallery, kernels
+    from svmqp import gallery, kernels, plot
+    from svmqp.handout.page import report
     from svmqp.data.files import load
     from svmqp.estimators.classifiers import SVC, NuSVC
     from svmqp.estimators.regressors import SVR, NuSVR, OneClassSVM
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 # Each name loads on first use, so that `svmqp --help` imports no numerical library.
-_SUBMODULES = ("gallery", "kernels")
+_SUBMODULES = ("gallery", "kernels", "plot")
 _HOMES = {
     "data.files": ("load",),
     "estimators.classifiers": ("SVC", "NuSVC"),
@@ -51,6 +52,7 @@ _HOMES = {
     "tasks.verify": ("verify",),
     "tasks.exact": ("exact",),
     "tasks.path": ("path",),
+    "handout.page": ("report",),
     "tasks.solve": ("solve",),
 }
 
@@ -69,6 +71,8 @@ __all__ = [
     "SvmqpError",
     "UnboundedError",
     "audit",
+    "plot",
+    "report",
     "exact",
     "path",
     "c_svm",

@@ -74,7 +74,8 @@ def centre_of(X: Matrix) -> Array:
         rows = rows[:, columns].toarray()
     ordered = np.sort(rows, axis=0)
     low, middle, high = (ordered[quarter * len(ordered) // 4] for quarter in (1, 2, 3))
-    centre[columns] = np.where(np.abs(middle) > 4 * (high - low), middle, 0)
+    is_indicator = (ordered[0] == 0) & (ordered[-1] == 1)
+    centre[columns] = np.where((np.abs(middle) > 4 * (high - low)) & ~is_indicator, middle, 0)
     return centre
 
 

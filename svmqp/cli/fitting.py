@@ -16,19 +16,25 @@ from svmqp.cli.options import (
 from svmqp.cli.output import finish, json_option, require_writable
 from svmqp.errors import InputError, NotCertifiedError
 
+html_option = click.option("--html", metavar="FILE", help="Also write a report to hand out.")
+
 
 @click.command()
 @click.argument("data", default="breast_cancer")
 @model_options
 @click.option("--solver", type=Name(["osqp", "ecos", "clarabel"]), help="Use only this solver.")
 @click.option("--exact", is_flag=True, help="Solve and prove in fractions.")
+@html_option
 @json_option
-def check(data: str, solver: str | None, exact: bool, as_json: bool, **options: Any) -> None:
+def check(
+    data: str, solver: str | None, exact: bool, html: Any, as_json: bool, **options: Any
+) -> None:
     """Solve the primal and the dual, and prove that they meet.
 
     DATA is a table, a LIBSVM file, or a built-in set: breast_cancer (the default), diabetes,
     digits, iris or wine.
     """
+    require_writable("--html", html, data)
     if exact and (solver or options["tol"] is not None):
         raise InputError("--exact has no solver and no tolerance to choose.")
     job = prepare(data, options)
@@ -38,6 +44,8 @@ def check(data: str, solver: str | None, exact: bool, as_json: bool, **options: 
             if exact
             else svmqp.check(job.model, tol=options["tol"], solver=solver)
         )
+    if html:
+        svmqp.report(result, html, data=job.data)
     _report(job.data, result, result, result.solution, as_json)
 
 
@@ -87,17 +95,21 @@ def solve(
     "--tol", type=float, default=1e-6, show_default=True, help="The largest gap to accept."
 )
 @label_option
+@html_option
 @json_option
 def audit(
-    data: str, model: str, C: Any, epsilon: Any, tol: float, label: Any, as_json: bool
+    data: str, model: str, C: Any, epsilon: Any, tol: float, label: Any, html: Any, as_json: bool
 ) -> None:
     """Judge a C-SVC or ε-SVR MODEL file that LIBSVM's svm-train wrote for DATA."""
     from svmqp.tasks.libsvm_audit import audit_file
 
+    require_writable("--html", html, data, model)
     read = svmqp.load(data, label)
     if read.y is None:
         raise InputError("An audit needs the labels that the model was trained on.")
     result = audit_file(read, model, C, epsilon, tol)
+    if html:
+        svmqp.report(result, html, data=read)
     _report(read, result, result, result.solution, as_json)
 
 

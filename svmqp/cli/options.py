@@ -92,7 +92,10 @@ class Job:
 
 
 def prepare(source: str, options: dict[str, Any]) -> Job:
+    import numpy as np
+
     from svmqp.arrays import is_dask
+    from svmqp.data.dataset import Named
 
     label = options["label"]
     read = svmqp.load(source, False if (label or "").lower() == "none" else label)
@@ -101,7 +104,10 @@ def prepare(source: str, options: dict[str, Any]) -> Job:
     if is_dask(read.X) and (options["model"] != "c_svm" or options["kernel"] != "linear"):
         raise InputError("A folder of Parquet files takes only --model c_svm, with no kernel.")
     data = read.standardized() if options["standardize"] else read
-    return Job(read, data, build(data.X, data.y, options))
+    is_named = isinstance(data.X, np.ndarray) and options["kernel"] != "precomputed"
+    return Job(
+        read, data, build(Named(data.X, data.features) if is_named else data.X, data.y, options)
+    )
 
 
 def build(X: Any, y: Any, options: dict[str, Any]) -> Any:

@@ -51,6 +51,21 @@ class Dataset(Displayed):
         return replace(self, X=X, notes=(*self.notes, note))
 
 
+@dataclass(frozen=True)
+class Named:
+    """An array with names for its columns, as a data frame has, for pictures and reports."""
+
+    values: Array
+    columns: Any
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        return self.values
+
+
 def _moments(X: Any) -> tuple[Array, Array]:
     mean = np.asarray(X.mean(axis=0))
     return mean, _or_one(np.asarray(X.std(axis=0)), mean)

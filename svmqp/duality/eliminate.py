@@ -138,7 +138,7 @@ def _smallest(a: Form, z: Symbol, bound: Relation) -> tuple[Form, Form, Relation
     if bound.excess.shape != a.shape or bound.excess.uses(z) != 1:
         return None
     if bound.left == call("abs", own):  # soft thresholding
-        best = call("pos", -a - bound.right) - call("pos", a - bound.right) - a
+        best = call("pos", a - bound.right) - call("pos", -a - bound.right) - a
         return call("pos", call("abs", a) - bound.right), best, Relation(zero, bound.right)
     for sign in (1, -1):
         limit = bound.excess + own * sign  # sign·z ≥ limit

@@ -85,6 +85,21 @@ class Variant(Displayed):
                     "arbitrary basis. Pass a feature map's image as X instead."
                 )
 
+    def moved_to(self, model: Any) -> "Variant":
+        """The same constraints and penalties on another preset's variables."""
+        names = ("w", "b", "xi", "rho", "epsilon")
+        pairs = ((getattr(self.base, name, None), getattr(model, name, None)) for name in names)
+        own = {
+            old.id: new
+            for before, after in pairs
+            if isinstance(before, cp.Expression)
+            for old, new in zip(before.variables(), after.variables())
+        }
+        constraints = (trees.relabelled(trees.replaced(c, own), c.label) for c in self.constraints)
+        return Variant(
+            model, tuple(constraints), tuple(trees.replaced(p, own) for p in self.penalties)
+        )
+
     def touches(self, expression: cp.Expression) -> bool:
         """Whether any added constraint or penalty uses one of this expression's variables."""
         used = {v.id for part in (*self.constraints, *self.penalties) for v in part.variables()}

@@ -18,7 +18,8 @@ from svmqp.solvers.working_set import WorkingSet
 
 WHOLE = 600  # a problem this small is its own working set
 NEWCOMERS = 400  # the fewest violators that join a working set
-LARGEST = 5000  # a larger working set has Newton steps that take seconds
+LARGEST = 9000  # a larger working set has Newton steps that take many seconds
+COSTLY = 1500  # a working set this large is worth solving more tightly before it is rebuilt
 TIGHTEST = 1e-4  # one round lowers its working set's violation by at most this factor
 WAKE = 0.03  # resting variables are looked at again once the violation has fallen by this factor
 PATIENCE = 60  # rounds without progress
@@ -40,7 +41,7 @@ class Decomposition:
         self.beta, self.steps = self.signed.start(), 0
         self.random: Any = np.random.default_rng(0) if len(box) > WHOLE else None
         self.value = 0.0  # of the dual, when last every variable was awake
-        self.largest = max(64, min(LARGEST, isqrt(budget.memory // 24)))  # three copies of K
+        self.largest = max(64, min(LARGEST, isqrt(budget.memory // 16)))  # K, and its factor
 
     def run(self, tol: float) -> bool:
         """Work until no two slopes in a group differ by more than `tol`, if that can be done."""
@@ -77,7 +78,8 @@ class Decomposition:
             variables = awake[chosen]
             before = self.beta[variables]
             left_out = np.delete(np.maximum(rise, fall), chosen).max(initial=0)
-            goal = max(min(left_out, violation / 2), TIGHTEST * violation, tol / 2)
+            share = min(1, COSTLY / len(chosen)) ** 2 / 2
+            goal = max(min(left_out, share * violation), TIGHTEST * violation, tol / 2)
             self._solve(variables, r[chosen], goal, 50 * len(chosen))
             if len(awake) == len(self.box):
                 r = self._slopes()
@@ -137,7 +139,7 @@ class Decomposition:
         newcomers = (
             min(max(NEWCOMERS, free // 2, len(awake) // 20), self.largest - free)
             if fits
-            else self.largest // 2
+            else self.largest
         )
         chosen = is_free & fits
         group, groups = self.box.group[awake], len(self.box.totals)

@@ -15,6 +15,7 @@ from svmqp.solvers.interior_point import interior_point
 from svmqp.solvers.refinement import guess_roles
 
 MOST_HOLDS = 12  # rounds of holding variables at their bounds, in one Newton step
+TURN = 100_000_000  # entries read between looks at the keyboard
 LOW_RANK = 400
 JITTER = 1e-11  # of the diagonal, which lets a singular Gram matrix be factored
 
@@ -34,23 +35,29 @@ class WorkingSet:
 
     def solve(self, tol: float, most_steps: int) -> int:
         """SMO finds the roles quickly but the last digits slowly, so Newton steps take turns."""
-        from svmqp.solvers.loops import pair_steps
-
         steps, count, done = 0, len(self.r), False
         while not done and steps < most_steps:
             free = np.count_nonzero((self.beta > self.low) & (self.beta < self.high))
             as_costly_as_newton = (free**3 // 50 + 6 * free**2 + 200_000) // (count + 100)
             turn = min(max(as_costly_as_newton, 2 * count * (not steps)), most_steps - steps)
-            taken, done = pair_steps(
-                self.K, self.r, self.beta, self.low, self.high, self.group, self.groups, tol, turn
-            )
+            taken, done = self.smo(tol, turn)
             steps += taken
-            threads.stop_if_asked()
             if done or steps >= most_steps or self.newton_step():
                 continue
             if steps > 30 * count and self.solve_on_a_factor():
                 return steps
         return steps
+
+    def smo(self, tol: float, most_steps: int) -> tuple[int, bool]:
+        from svmqp.solvers.loops import pair_steps
+
+        problem = (self.K, self.r, self.beta, self.low, self.high, self.group, self.groups)
+        steps, done = 0, False
+        while not done and steps < most_steps:
+            threads.stop_if_asked()
+            taken, done = pair_steps(*problem, tol, min(most_steps - steps, TURN // len(self.r)))
+            steps += taken
+        return steps, done
 
     def solve_on_a_factor(self) -> bool:
         """If K has a low rank, SMO crawls and Newton steps fail. But then this is a linear problem."""
@@ -82,8 +89,7 @@ class WorkingSet:
         free = np.flatnonzero((self.beta > self.low) & (self.beta < self.high))
         if len(free) <= self.groups:
             return True
-        rows = self.K[free]
-        K = rows.take(free, axis=1)
+        K = self.K[np.ix_(free, free)]
         K.flat[:: len(free) + 1] *= 1 + JITTER
         R, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True, clean=False)
         if failed:
@@ -123,7 +129,7 @@ class WorkingSet:
                 high,
             )
         change = moved - beta
-        drop = change @ rows
+        drop = self.K @ np.bincount(free, change, len(self.r))
         is_balanced = np.abs(change @ members).max() <= 1e-13 * np.abs(beta).sum()
         if not (is_balanced and change @ (r - r.mean() - drop[free] / 2) > 0):
             return False

@@ -46,11 +46,13 @@ def check_screened(variant: Variant, check_whole: Any, solver: str | None) -> Re
             box, plan, lambda merged, _: (_point(variant, merged, solver),) * 2
         )[0]
     except NoAnswer:
-        check_whole(_on(variant, sample))  # this names the cause, if it lies in the user's terms
+        check_whole(
+            variant.moved_to(weighted_model(sample))
+        )  # this names the cause, if it lies in the user's terms
         return check_whole(variant)
 
     def solve(merged: Box, _: Point) -> tuple[Point, Result]:
-        result = check_whole(_on(variant, merged))
+        result = check_whole(variant.moved_to(weighted_model(merged)))
         return _centred(variant, result.solution.values), result
 
     # Now that the optimum is known, a few rows are enough to prove it.
@@ -82,23 +84,13 @@ def check_screened(variant: Variant, check_whole: Any, solver: str | None) -> Re
     return replace(with_excess(result, excess), solution=solution, notes=(*result.notes, note))
 
 
-def _on(variant: Variant, merged: Box) -> Variant:
-    """The user's terms on a merged problem, in its own variables."""
-    base, model = variant.base, weighted_model(merged)
-    own = {base.w.id: model.w, base.b.id: model.b}
-    constraints = (trees.relabelled(trees.replaced(c, own), c.label) for c in variant.constraints)
-    return Variant(
-        model, tuple(constraints), tuple(trees.replaced(term, own) for term in variant.penalties)
-    )
-
-
 def _centred(variant: Variant, values: Any) -> Point:
     base, w = variant.base, np.asarray(values["w"])
     return Point(w, np.array([values["b"] - base.shift(base.box, w)], dtype=float).ravel())
 
 
 def _point(variant: Variant, merged: Box, solver: str | None) -> Point:
-    small = _on(variant, merged)
+    small = variant.moved_to(weighted_model(merged))
     for name in conic.solvers_for(small.primal, solver, "clarabel"):
         if values := conic.run(small.primal, name, None, float(np.median(merged.cap))).values:
             return _centred(variant, {"w": values[small.w.id], "b": values[small.b.id]})

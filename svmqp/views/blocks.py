@@ -53,7 +53,12 @@ class Table:
     def html(self) -> str:
         def line(tag: str, cells: Sequence[object]) -> str:
             cell = f'<{tag} style="text-align:left">{{}}</{tag}>'
-            return "<tr>" + "".join(cell.format(escape(printable(c))) for c in cells) + "</tr>"
+            fails = any(str(c).startswith("FAILS") for c in cells[3:])
+            return (
+                ('<tr class="fails">' if fails else "<tr>")
+                + "".join(cell.format(escape(printable(c))) for c in cells)
+                + "</tr>"
+            )
 
         head = f"<thead>{line('th', self.header)}</thead>" if self.header else ""
         return (

@@ -74,7 +74,7 @@ def _(data: Dataset, lines: Any = None) -> list[Block]:
 
 @describe.register
 def _(model: Model, lines: Any = None) -> list[Block]:
-    words = f"{_settings(model)}, on {len(model.sample):,} rows"
+    words = f"{settings(model)}, on {len(model.sample):,} rows"
     if isinstance(model, Classifier):
         negative, positive = model.classes.tolist()
         words += f"; y = +1 is {positive!r} and y = −1 is {negative!r}"
@@ -107,11 +107,11 @@ def _(problem: cp.Problem, lines: Any = None) -> list[Block]:
 @describe.register
 def _(model: Multiclass, lines: Any = None) -> list[Block]:
     scheme = {"ovo": "one-vs-one", "ovr": "one-vs-rest"}[model.scheme]
-    first = next(iter(model.parts.values()))
-    return [Paragraph(f"Model: {_settings(first)}, {scheme} over {len(model.classes)} classes.")]
+    return [Paragraph(f"Model: {settings(model)}, {scheme} over {len(model.classes)} classes.")]
 
 
-def _settings(model: Model) -> str:
+def settings(model: Model | Multiclass) -> str:
+    model = next(iter(model.parts.values())) if isinstance(model, Multiclass) else model
     names = {"C": "C", "nu": "ν", "epsilon": "ε"}
     options = [f"{s} = {float(vars(model)[k]):g}" for k, s in names.items() if _is_set(model, k)]
     kernel = model.kernel
@@ -229,7 +229,13 @@ def facts(solution: Any) -> list[Block]:
 def _(s: Solution) -> list[Block]:
     low, high = s.b_interval
     rows = [] if s.w is None else [["w", point(s.w, rounded=isinstance(s, VariantSolution))]]
-    rows.append(["b", f"{s.b:.8g}" + (f", from [{low:.6g}, {high:.6g}]" if low < high else "")])
+    rows.append(
+        [
+            "b",
+            f"{s.b:.8g}"
+            + (f", from [{low:.6g}, {high:.6g}]" if low < high and s.certificate.ok else ""),
+        ]
+    )
     symbols = {"rho": "ρ", "epsilon": "ε"}
     rows += [[symbols[k], f"{v:.8g}"] for k, v in s.model.widths(s.answer.offsets).items()]
     if isinstance(s.model, Classifier) and "on margin" in s.model.roles(np.zeros(1, int), s.fitted):

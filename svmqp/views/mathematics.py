@@ -10,6 +10,7 @@ from itertools import groupby
 from svmqp.duality.steps import Line, Step
 from svmqp.views.blocks import WIDTH, printable
 
+COLUMNS = "display:grid;grid-template-columns:max-content max-content;gap:.4em 0;align-items:baseline;overflow-x:auto;padding:.3em 1em"
 DOCUMENT = r"""\documentclass{article}
 \usepackage{amsmath}
 \usepackage[margin=2cm]{geometry}
@@ -39,9 +40,16 @@ class Steps:
     def html(self) -> str:
         from latex2mathml.converter import convert
 
+        def typeset(latex: str) -> str:
+            under = re.sub(r"\\(min|max)_", r"\\\1\\limits_", latex)
+            return convert(under, display="block") if latex.strip() else ""
+
         def display(formulas: list[str]) -> str:
-            rows = "".join(f"<div>{convert(one, display='block')}</div>" for one in formulas)
-            return f'<div class="formulas" style="overflow-x:auto">{rows}</div>'
+            cells = (row.split("&", 1) for row in map(_with_tab, formulas))
+            rows = "".join(
+                f"<div>{typeset(lead)}</div><div>{typeset(rest)}</div>" for lead, rest in cells
+            )
+            return f'<div class="formulas" style="{COLUMNS}">{rows}</div>'
 
         return self._written("<h4>{}. {}</h4>", "<p>{}</p>", escape, convert, display)
 
@@ -87,10 +95,10 @@ class Steps:
         return "\n".join(parts)
 
 
+def _with_tab(formula: str) -> str:
+    """Formulas line up after "min" and "subject to", or else on the left."""
+    return formula.replace(r"\quad ", r"\quad & ", 1) if r"}\quad " in formula else f"& {formula}"
+
+
 def _aligned(formulas: list[str]) -> str:
-    """Lined up after "min" and "subject to", or else on the left."""
-    rows = (
-        one.replace(r"\quad ", r"\quad & ", 1) if r"}\quad " in one else f"& {one}"
-        for one in formulas
-    )
-    return " \\\\\n".join(rows)
+    return " \\\\\n".join(map(_with_tab, formulas))

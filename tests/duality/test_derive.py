@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import svmqp
+from svmqp.duality.evaluate import evaluate
 from svmqp.duality.trees import value_at
 from svmqp.gallery import VARIANTS
 from svmqp.tasks.derive import primal_of
@@ -31,11 +32,25 @@ def dual_text(model):
     return str(next(step for step in svmqp.derive(model).steps if step.title == "The dual"))
 
 
+def assert_printed_eliminations_are_right(derivation, optimum):
+    """Undoing them turns the final dual's solution into one of the dual before any elimination."""
+    d = derivation.dualised
+    if all(step.value for step in d.eliminations):
+        values = {s: derivation.dual.var_dict[s.name].value for s in d.dual.symbols("dual")}
+        for step in reversed(d.eliminations):
+            values[step.symbol] = evaluate(step.value, values)
+        assert evaluate(d.full.dual.objective, values) * (-1 if d.dual.negated else 1) == optimum
+        for relation in d.full.dual.relations:
+            excess = evaluate(relation.excess, values)
+            assert np.max(np.abs(excess) if relation.is_equality else excess) < 1e-5
+
+
 def assert_derivation_is_right(problem):
     derivation, namespace = svmqp.derive(problem), {}
     optimum = pytest.approx(solved(problem), rel=1e-6, abs=1e-6)
     exec(derivation.code(), namespace)
     assert solved(derivation.dual) == optimum
+    assert_printed_eliminations_are_right(derivation, optimum)
     assert solved(namespace["dual"](**derivation.data)) == optimum
     result = svmqp.check(problem)
     assert result.ok and result.p == optimum

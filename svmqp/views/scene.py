@@ -1,0 +1,198 @@
+"""Where a solution's points and boundary lie in a picture. Plots and the report both draw this."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from contourpy import contour_generator
+from scipy.ndimage import uniform_filter
+
+from svmqp.arrays import Array, dense, spaced
+from svmqp.errors import InputError
+from svmqp.kernels.functions import Linear, Precomputed
+from svmqp.models.classifier import Classifier
+from svmqp.models.logistic import Logistic
+from svmqp.models.nu_svm import NuSVM
+from svmqp.models.svr import Regressor
+from svmqp.tasks.several import MulticlassSolution
+from svmqp.tasks.solution import Solution
+
+ASPECT = 1.45
+GRID = 90  # evaluations of f along each side of a picture
+
+# Every model's roles come down to these three marks, and a cross for an error.
+MARKS = {
+    "clear": ("outside margin", "inside tube", "inlier", "correct", "not support"),
+    "on": ("on margin", "on tube", "on boundary"),
+    "past": (
+        "inside margin",
+        "misclassified",
+        "above tube",
+        "below tube",
+        "outlier",
+        "support vector",
+    ),
+}
+
+Lines = list[Array]  # each an array of (x, y) corners
+
+
+@dataclass
+class Scene:
+    rows: Array  # those that are shown
+    points: Array
+    groups: Array  # each point's position in `group_names`
+    group_names: list[str]
+    roles: Array
+    axes: tuple[str, str]
+    limits: Array  # [[left, right], [bottom, top]]
+    boundary: Lines = field(default_factory=list)
+    margins: Lines = field(default_factory=list)
+    slacks: Lines = field(default_factory=list)
+    band: Lines = field(default_factory=list)  # polygons, swept by the boundary as b varies
+    is_to_scale: bool = False
+
+
+def require_solution(thing: Any, *kinds: type) -> Any:
+    solution = getattr(thing, "solution", thing)
+    if not isinstance(solution, kinds or Solution):
+        raise InputError(f"This picture cannot be drawn from a {type(solution).__name__}.")
+    return solution
+
+
+def scene_of(solution: Any, most_points: int) -> Scene:
+    s = require_solution(solution, Solution, MulticlassSolution)
+    sample = s.model.sample
+    rows = np.arange(len(sample))[spaced(len(sample), most_points)]
+    names = sample.names or [f"x{j + 1}" for j in range(min(2, sample.X.shape[1]))]
+    width = 0 if isinstance(s.model.embedding.kernel, Precomputed) else sample.X.shape[1]
+    if isinstance(s, MulticlassSolution):
+        return _several(s, rows, names, width)
+    if isinstance(s.model, Regressor):
+        return _tube(s, rows, names, width)
+    level = 0 if not isinstance(s.model, Classifier) or isinstance(s.model, Logistic) else 1
+    level = s.rho if isinstance(s.model, NuSVM) else level
+    groups = (s.model.y[rows] > 0).astype(int) if isinstance(s.model, Classifier) else 0 * rows
+    classes = class_names(s.model.classes) if isinstance(s.model, Classifier) else []
+    f, is_linear = s.fitted[rows], isinstance(s.model.kernel, Linear)
+    if width == 2:
+        points, axes = dense(sample.X[rows]), (names[0], names[1])
+    elif width == 1:
+        points, axes = np.column_stack([dense(sample.X[rows]), f]), (names[0], "f(x)")
+    else:
+        across = principal(sample.X[rows], 1, s.w if is_linear else None)
+        points, axes = (
+            np.column_stack([f, across]),
+            ("f(x): the view along w", "the widest other direction"),
+        )
+    scene = Scene(rows, points, groups, classes, s.roles[rows], axes, limits_of(points))
+    aim = s.model.y[rows] * level
+    if width == 2:
+        spans = np.ptp(scene.limits, axis=1)
+        scene.is_to_scale = bool(0.25 < spans[0] / spans[1] < 4)
+        scene.limits = to_scale(scene.limits) if scene.is_to_scale else scene.limits
+        xs, ys, grid = _grid(scene.limits, 2 if is_linear else GRID)
+        heights = s.decision_function(grid).reshape(len(ys), len(xs))
+        ends = points + np.outer(aim - f, s.w / (s.w @ s.w)) if is_linear and s.w.any() else points
+    else:
+        along = int(width == 1)
+        scene.limits[along] = limits_of(np.append(f, [-level, level])[:, None])[0]
+        xs, ys, grid = _grid(scene.limits, 2)
+        heights, ends = grid[:, along].reshape(2, 2), points.copy()
+        ends[:, along] = aim
+    contours = contour_generator(xs, ys, heights, line_type="Separate", fill_type="OuterCode")
+    scene.boundary = list(contours.lines(0))  # type: ignore[arg-type]
+    scene.margins = [line for side in (-level, level) if level for line in contours.lines(side)]  # type: ignore[misc]
+    low, high = s.b_interval
+    if low < high and np.isfinite(high - low) and s.certificate.ok:
+        scene.band = list(contours.filled(s.b - high, s.b - low)[0])
+    has_slack = np.isin(scene.roles, MARKS["past"]) & (points != ends).any(axis=1)
+    scene.slacks = (
+        [] if isinstance(s.model, Logistic) else list(np.stack([points, ends], axis=1)[has_slack])
+    )
+    return scene
+
+
+def _tube(s: Solution, rows: Array, names: Any, width: int) -> Scene:
+    t, f, epsilon = s.model.y[rows], s.fitted[rows], float(s.epsilon or 0)
+    x = dense(s.model.X[rows])[:, 0] if width == 1 else f
+    points = np.column_stack([x, t])
+    axes = (names[0] if width == 1 else "f(x)", "target")
+    scene = Scene(rows, points, 0 * rows, [], s.roles[rows], axes, limits_of(points))
+    xs = np.linspace(*scene.limits[0], 3 * GRID)
+    curve = s.decision_function(xs[:, None]) if width == 1 else xs
+    scene.limits[1] = limits_of(np.concatenate([t, f - epsilon, f + epsilon])[:, None])[0]
+    scene.boundary = [np.column_stack([xs, curve])]
+    scene.margins = [np.column_stack([xs, curve + side]) for side in (-epsilon, epsilon)]
+    low, high = np.array(s.b_interval) - s.b
+    if low < high and s.certificate.ok:
+        scene.band = [
+            np.vstack([scene.boundary[0] + [0, low], scene.boundary[0][::-1] + [0, high]])
+        ]
+    ends = np.column_stack([x, np.clip(t, f - epsilon, f + epsilon)])
+    scene.slacks = list(np.stack([points, ends], axis=1)[np.isin(scene.roles, MARKS["past"])])
+    return scene
+
+
+def _several(s: MulticlassSolution, rows: Array, names: Any, width: int) -> Scene:
+    sample, classes = s.model.sample, s.model.classes
+    X = sample.X[rows]
+    roles = np.where(np.isin(rows, s.support), "support vector", "not support")
+    roles = np.where(s.predict(X) == classes[sample.y[rows]], roles, "misclassified")
+    points = dense(X) if width == 2 else principal(s.decision_function(X), 2)
+    axes = (
+        (names[0], names[1])
+        if width == 2
+        else ("the scores' widest direction", "their next widest")
+    )
+    scene = Scene(
+        rows, points, sample.y[rows], class_names(classes), roles, axes, limits_of(points)
+    )
+    if width == 2:
+        xs, ys, grid = _grid(scene.limits, 3 * GRID)
+        winners = s.predict(grid).reshape(len(ys), len(xs))
+        for label in classes[1:]:
+            scene.boundary += contour_generator(
+                xs, ys, uniform_filter((winners == label) * 1.0, 5), line_type="Separate"
+            ).lines(0.5)  # type: ignore[arg-type]
+    return scene
+
+
+def principal(X: Any, count: int, besides: Array | None = None) -> Array:
+    """The rows' coordinates in their widest directions, at right angles to `besides`."""
+    X = X - X.mean(axis=0) if isinstance(X, np.ndarray) else X
+    along = (
+        X @ besides / np.linalg.norm(besides)
+        if besides is not None and besides.any()
+        else np.zeros(X.shape[0])
+    )
+    gram = dense(X @ X.T) - np.outer(along, along)
+    gram -= gram.mean(axis=0) + gram.mean(axis=1)[:, None] - gram.mean()
+    vectors = np.random.default_rng(0).normal(size=(len(gram), count))
+    for _ in range(30):
+        vectors = np.linalg.qr(gram @ vectors)[0]
+    # A fixed sign keeps the picture from flipping as C changes.
+    signs = np.where(np.arange(len(gram)) @ vectors < 0, -1, 1)
+    return vectors * signs * np.sqrt(np.abs(np.sum(vectors * (gram @ vectors), axis=0)))
+
+
+def limits_of(points: Array) -> Array:
+    low, high = points.min(axis=0), points.max(axis=0)
+    spread = high - low
+    padding = np.where(spread > 1e-7 * spread.max(), 0.1 * spread, 0.2 * spread.max() or 1)
+    return np.column_stack([low - padding, high + padding])
+
+
+def to_scale(limits: Array) -> Array:
+    """Limits that fill the picture when both axes have one unit, so that right angles look right."""
+    height = (np.ptp(limits, axis=1) / [ASPECT, 1]).max()
+    return limits.mean(axis=1)[:, None] + np.outer([ASPECT, 1], [-height / 2, height / 2])
+
+
+def class_names(classes: Array) -> list[str]:
+    return [f"{label:g}" if isinstance(label, float) else str(label) for label in classes.tolist()]
+
+
+def _grid(limits: Array, count: int) -> tuple[Array, Array, Array]:
+    xs, ys = (np.linspace(*ends, count) for ends in limits)
+    return xs, ys, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
