@@ -26,6 +26,7 @@ from svmqp.solvers.conic import installed
 PLAIN_SOLVER = "ECOS" if "ecos" in installed() else "CLARABEL"
 CACHE = {"cache_size": 1000}
 LARGE = 4000  # rows
+MOST_STEPS = 100_000  # for each of the path's rival fits, some of which would take minutes
 
 
 @dataclass
@@ -171,7 +172,7 @@ def rbf_races(data: Data, prices: tuple[float, ...]) -> Iterator[Race]:
         yield Race(
             f"RBF fit, C = {C:g}", data.name, lambda ours=ours: ours.fit(X, y), fits, excess(model)
         )
-        if C == prices[0]:
+        if prices[0] == C:
             predictions = {key: lambda peer=peer: peer.predict(X) for key, peer in peers.items()}
             yield Race("RBF prediction", data.name, lambda ours=ours: ours.predict(X), predictions)
 
@@ -182,6 +183,7 @@ def small_races(data: Data) -> Iterator[Race]:
             part[np.random.default_rng(0).permutation(len(data.y))] for part in (data.X, data.y)
         )
         gamma = 1 / X.shape[1]
+        function = svmqp.kernels.RBF(gamma) if kernel == "rbf" else None
         ours, peer = (kind(kernel=kernel, gamma=gamma) for kind in (svmqp.SVC, svm.SVC))
         yield Race(
             f"200 rows, {kernel}",
@@ -192,12 +194,10 @@ def small_races(data: Data) -> Iterator[Race]:
         yield Race(
             f"path, {kernel}",
             data.name,
-            lambda X=X, y=y, k=svmqp.kernels.RBF(gamma) if kernel == "rbf" else None: svmqp.path(
-                X, y, kernel=k
-            ),
+            lambda X=X, y=y, k=function: svmqp.path(X, y, kernel=k),
             {
                 "100 × SVC": lambda peer=peer, X=X, y=y: [
-                    peer.set_params(C=C).fit(X, y) for C in np.logspace(-3, 3, 100)
+                    peer.set_params(C=C, max_iter=MOST_STEPS).fit(X, y) for C in np.logspace(-3, 3, 100)
                 ]
             },
         )

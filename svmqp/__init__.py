@@ -16,10 +16,10 @@ from svmqp.errors import (
 
 if TYPE_CHECKING:
     from svmqp import gallery, kernels, plot
-    from svmqp.handout.page import report
     from svmqp.data.files import load
     from svmqp.estimators.classifiers import SVC, NuSVC
     from svmqp.estimators.regressors import SVR, NuSVR, OneClassSVM
+    from svmqp.handout.page import report
     from svmqp.models.c_svm import c_svm
     from svmqp.models.logistic import logistic
     from svmqp.models.nu_svm import nu_svm
@@ -71,13 +71,10 @@ __all__ = [
     "SvmqpError",
     "UnboundedError",
     "audit",
-    "plot",
-    "report",
-    "exact",
-    "path",
     "c_svm",
     "check",
     "derive",
+    "exact",
     "gallery",
     "kernels",
     "load",
@@ -85,7 +82,10 @@ __all__ = [
     "nu_svm",
     "nu_svr",
     "one_class",
+    "path",
+    "plot",
     "recover",
+    "report",
     "solve",
     "svr",
     "verify",

@@ -154,7 +154,7 @@ def distance_weighted(X: Any, y: Any, C: float = 1.0) -> cp.Problem:
 
 
 def enclosing_ball(X: Any, y: Any = None, C: float = 1.0) -> cp.Problem:
-    """The smallest ball around most of the rows, with centre a and squared radius ρ."""
+    """The smallest ball around most rows, with centre a and squared radius ρ."""
     a, rho, xi = (
         cp.Variable(X.shape[1], name="a"),
         cp.Variable(name="rho"),
@@ -168,8 +168,8 @@ def enclosing_ball(X: Any, y: Any = None, C: float = 1.0) -> cp.Problem:
 VARIANTS = {
     function.__name__: function
     for function in (
-        no_intercept, l1_norm, elastic_net, group_lasso, sign, monotone, fairness, robust, norm_ball,
-        slack_budget, least_squares, pinball, universum, privileged, ranking, crammer_singer,
-        distance_weighted, enclosing_ball,
+        no_intercept, l1_norm, elastic_net, group_lasso, sign, monotone, fairness, robust,
+        norm_ball, slack_budget, least_squares, pinball, universum, privileged, ranking,
+        crammer_singer, distance_weighted, enclosing_ball,
     )
 }  # fmt: skip

@@ -31,10 +31,14 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
 
 def test_every_limit_is_stated():
     page = (ROOT / "docs" / "limits.md").read_text("utf-8")
-    assert [name for name, n in vars(limits).items() if name.isupper() and f"{n:,}" not in page] == []
+    assert [
+        name for name, n in vars(limits).items() if name.isupper() and f"{n:,}" not in page
+    ] == []
 
 
 def test_the_benchmark_runs_without_any_files():
     command = [sys.executable, "-m", "benchmarks.run", "--quick", "--only", "variant"]
-    table = subprocess.run(command, capture_output=True, cwd=ROOT, check=True).stdout.decode(errors="replace")
+    table = subprocess.run(command, capture_output=True, cwd=ROOT, check=True).stdout.decode(
+        errors="replace"
+    )
     assert re.search(r"\| variant \|.*x \|", table)

@@ -32,7 +32,7 @@ class Signed:
 
     @cached_property
     def tie_breaks(self) -> Array:
-        """Tiny numbers that scatter a choice among equals over the rows, even if those are sorted."""
+        """Tiny numbers that scatter a choice among equals, even if the rows are sorted."""
         return self.box.rows_of(np.arange(len(self.box))) * GOLDEN % 1 * (1e-15 * self.unit)
 
     def start(self) -> Array:

@@ -64,7 +64,8 @@ def _row(name: str, formula: str, residual: float, tol: float, terms: Array) -> 
 
 
 def _written(relation: Relation) -> str:
-    return f"{TEXT.form(relation.left)} {'=' if relation.is_equality else '≤'} {TEXT.form(relation.right)}"
+    sense = "=" if relation.is_equality else "≤"
+    return f"{TEXT.form(relation.left)} {sense} {TEXT.form(relation.right)}"
 
 
 def _of_constraints(

@@ -47,7 +47,7 @@ def _rewrite(dual: Program, change: Callable[[Form], Form]) -> None:
 
 
 def _solve_an_equation(dual: Program, full: Lagrangian) -> Elimination | None:
-    """Use a stationarity equation to remove a multiplier that it holds with an invertible factor."""
+    """Remove a multiplier that has an invertible factor in a stationarity equation."""
     named = {relation.about for relation in full.primal.relations}
     for equation in (relation for relation in dual.relations if relation.about):
         if options := list(_solutions(equation.excess)):
@@ -98,7 +98,7 @@ def _inverse(step: Operator) -> Operator | None:
 
 
 def _shrink_a_square(dual: Program) -> Elimination | None:
-    """A multiplier that is only in one square, and has one bound, shrinks that square all it can."""
+    """A multiplier with one bound, in only one square, shrinks that square all that it can."""
     for outer in dual.objective.terms:
         square = outer.leaf
         if not (isinstance(square, Call) and square.function in ("square", "quad_over_lin")):

@@ -11,7 +11,10 @@ from svmqp.duality.operators import Product
 from svmqp.duality.program import Program, Relation
 from svmqp.duality.symbols import Symbol
 
-LETTERS = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+LETTERS = (
+    "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi "
+    "psi omega"
+)
 GREEK = {
     name: unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}")
     for name in LETTERS.split()

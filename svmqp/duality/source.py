@@ -88,4 +88,5 @@ def balanced(relation: Relation) -> tuple[Form, str, Form]:
 def _constraint(relation: Relation, python: Notation) -> str:
     left, sense, right = balanced(relation)
     side = f"{python.form(left, whole=relation.is_equality)}"
-    return f"{f'cp.Constant(0) + {side}' if left.is_constant else side}{python.word(sense)}{python.form(right)}"
+    side = f"cp.Constant(0) + {side}" if left.is_constant else side
+    return f"{side}{python.word(sense)}{python.form(right)}"

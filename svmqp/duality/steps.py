@@ -1,76 +1,27 @@
 """The derivation as a lecturer would give it."""
 
-from collections.abc import Callable
-from contextvars import ContextVar
-from dataclasses import dataclass
-
 from svmqp.duality.calls import substituted
 from svmqp.duality.dualised import Dualised
-from svmqp.duality.forms import Call, Form
+from svmqp.duality.forms import Form
+from svmqp.duality.formulas import (
+    SIZES,
+    Formula,
+    Line,
+    Step,
+    formula,
+    listed,
+    paired,
+    plain,
+    shown,
+    written_relation,
+    written_relations,
+)
 from svmqp.duality.kernelise import data_matrix, kernelises
 from svmqp.duality.lagrangian import Linearised
 from svmqp.duality.notation import Notation
 from svmqp.duality.program import Program, Relation
 from svmqp.duality.source import balanced, sizes
 from svmqp.duality.symbols import Symbol
-
-
-@dataclass(frozen=True)
-class Formula:
-    text: str
-    latex: str
-
-
-@dataclass(frozen=True)
-class Line:
-    """Words with a {} for each formula or, without words, one formula on a line of its own."""
-
-    words: str
-    formulas: tuple[Formula, ...] = ()
-
-    def __str__(self) -> str:
-        return (self.words or "    {}").format(*(formula.text for formula in self.formulas))
-
-
-@dataclass(frozen=True)
-class Step:
-    title: str
-    lines: tuple[Line, ...]
-
-    def __str__(self) -> str:
-        return "\n".join([self.title, *(f"  {line}" for line in self.lines)])
-
-
-Writer = Callable[[Notation], object]
-SIZES: ContextVar[dict[int, str]] = ContextVar("SIZES")  # the names of the lengths in a derivation
-
-
-def formula(
-    text: str, latex: str, *parts: Form | Symbol | Writer, gram: Symbol | None = None
-) -> Formula:
-    def written(template: str, notation: Notation) -> str:
-        writers = (
-            notation.form(p)
-            if isinstance(p, Form)
-            else notation.name(p.name)
-            if isinstance(p, Symbol)
-            else p(notation)
-            for p in parts
-        )
-        return template.format(*writers)
-
-    return Formula(
-        written(text, Notation("text", SIZES.get(), gram)),
-        written(latex, Notation("latex", SIZES.get(), gram)),
-    )
-
-
-def plain(template: str, *parts: Form | Symbol | Writer) -> Formula:
-    return formula(template, template, *parts)
-
-
-def shown(one: Formula) -> Line:
-    return Line("", (one,))
 
 
 def steps(d: Dualised, strong_duality: str) -> list[Step]:
@@ -96,44 +47,6 @@ def steps(d: Dualised, strong_duality: str) -> list[Step]:
     return [Step(title, tuple(lines)) for title, lines in stages.items() if lines]
 
 
-def _names(symbols: list[Symbol]) -> Writer:
-    return lambda notation: ", ".join(
-        [f"{notation.name(s.name)}" for s in symbols[:8]] + ["..."] * (len(symbols) > 8)
-    )
-
-
-def _relations(relations: list[Relation]) -> list[Formula]:
-    """Each relation, with a lower and an upper bound on the same thing joined."""
-    sides = [balanced(relation) for relation in relations]
-    floors = {left: right for left, sense, right in sides if sense == ">=" and right.is_constant}
-    capped = {left for left, sense, _ in sides if sense == "<="}
-    written = []
-    for left, sense, right in sides:
-        if sense == "<=" and left in floors:
-            written.append(formula("{} ≤ {} ≤ {}", r"{} \le {} \le {}", floors[left], left, right))
-        elif not (sense == ">=" and left in capped and floors.get(left) == right):
-            written.append(_relation(left, sense, right))
-    return sorted(written, key=lambda one: " = " not in one.text)
-
-
-def _relation(left: Form, sense: str, right: Form) -> Formula:
-    leaf = left.terms[0].leaf if left.terms else None
-    is_box = (
-        isinstance(leaf, Call)
-        and leaf.function == "abs"
-        and left == Form.of(leaf)
-        and left.shape
-        and right.unspread
-    )
-
-    def first(notation: Notation) -> object:
-        if is_box and isinstance(leaf, Call):
-            return notation.write("largest", notation.form(leaf.arguments[0]))
-        return notation.form(left)
-
-    return plain("{}{}{}", first, lambda notation: notation.word(sense), right)
-
-
 def _problem(
     program: Program, variables: list[Symbol], labelled: bool = False, gram: Symbol | None = None
 ) -> list[Line]:
@@ -144,13 +57,13 @@ def _problem(
             formula(
                 f"{sense}imise over {{}}:  {{}}",
                 rf"\{sense}_{{{{{{}}}}}}\quad {{}}",
-                _names(variables),
+                listed(variables),
                 objective,
                 gram=gram,
             )
         )
     ]
-    written = [] if labelled else _relations(program.relations)
+    written = [] if labelled else written_relations(program.relations)
     for r in program.relations if labelled else ():
         flipped = (
             not r.is_equality
@@ -158,11 +71,11 @@ def _problem(
             and not r.right.is_constant
         )
         one = (
-            _relation(r.right, ">=", r.left)
+            written_relation(r.right, ">=", r.left)
             if flipped
-            else _relation(r.left, "==" if r.is_equality else "<=", r.right)
+            else written_relation(r.left, "==" if r.is_equality else "<=", r.right)
         )
-        name = plain("{}", _names([r.about] if r.about else []))
+        name = plain("{}", listed([r.about] if r.about else []))
         written.append(
             Formula(f"{one.text}    ({name.text})", rf"{one.latex} \qquad ({name.latex})")
         )
@@ -185,24 +98,8 @@ def _legend(constants: list[Symbol]) -> list[Line]:
     return lines
 
 
-def _paired(weight: Form, form: Form) -> Writer:
-    """± ⟨weight, form⟩, to be added to what comes before it."""
-    negative = bool(form.terms) and all(term.coefficient.number < 0 for term in form.terms)
-
-    def write(notation: Notation) -> str:
-        a, u = (
-            notation.form(weight, whole=True),
-            notation.form(-form if negative else form, whole=True),
-        )
-        key = ("left", "dot", "inner")[len(form.shape)]
-        product = notation.write(key, u, a=f"{a:p}", gap="·" * (len(a.text) > 1))
-        return f" {notation.word('-') if negative else '+'} {product}"
-
-    return write
-
-
 def _lagrangian(d: Dualised, multipliers: list[Symbol]) -> list[Line]:
-    pairs = [_paired(Form.of(r.about), r.excess) for r in d.primal.relations if r.about]
+    pairs = [paired(Form.of(r.about), r.excess) for r in d.primal.relations if r.about]
     first = plain("L = {}" + "{}" * len(pairs[:1]), d.primal.objective, *pairs[:1])
     lines = [shown(first), *(shown(formula("   {}", r"\qquad {}", pair)) for pair in pairs[1:])]
     if len(first.text) + sum(len(line.formulas[0].text) for line in lines[1:]) < 80:
@@ -213,7 +110,7 @@ def _lagrangian(d: Dualised, multipliers: list[Symbol]) -> list[Line]:
         lines.append(
             Line(
                 "An inequality's multiplier has a sign: {}.",
-                (formula("{} ≥ 0", r"{} \ge 0", _names(signed)),),
+                (formula("{} ≥ 0", r"{} \ge 0", listed(signed)),),
             )
         )
     return lines
@@ -223,7 +120,7 @@ def _rewrite(part: Linearised) -> list[Line]:
     """One nonlinear term as a maximum of linear ones."""
     own = Form.of(part.term)
     term = own.times(part.weight).sum() if part.weight.is_constant else None
-    pairs = [_paired(s, u) for s, u in zip(part.conjugate.slopes, part.term.arguments)]
+    pairs = [paired(s, u) for s, u in zip(part.conjugate.slopes, part.term.arguments)]
     price = part.conjugate.price
 
     def right(notation: Notation) -> str:
@@ -231,12 +128,12 @@ def _rewrite(part: Linearised) -> list[Line]:
         return text + (_paired_price(notation, price) if price.terms else "")
 
     def left(notation: Notation) -> str:
-        return f"{notation.form(term)}" if term else str(_paired(part.weight, own)(notation))[3:]
+        return f"{notation.form(term)}" if term else str(paired(part.weight, own)(notation))[3:]
 
     equation = formula(
-        "{} = max over {} of {}", r"{} = \max_{{{}}}\ {}", left, _names(part.multipliers), right
+        "{} = max over {} of {}", r"{} = \max_{{{}}}\ {}", left, listed(part.multipliers), right
     )
-    domain = tuple(_relations(part.conjugate.domain))
+    domain = tuple(written_relations(part.conjugate.domain))
     where = [Line(f"where {', '.join(['{}'] * len(domain))}.", domain)] if domain else []
     return [Line("A convex term is a maximum of linear ones:"), shown(equation), *where]
 
@@ -249,9 +146,10 @@ def _paired_price(notation: Notation, price: Form) -> str:
 def _swap(variables: list[Symbol], multipliers: list[Symbol], negated: bool) -> list[Line]:
     if not multipliers:
         return [Line("There are no multipliers, so the optimum is the minimum of L.")]
-    x, m, sign = _names(variables), _names(multipliers), "-" * negated
-    text = f"{sign}p* = min over {{0}} max over {{1}} of L  ≥  max over {{1}} min over {{0}} of L = {sign}d*"
-    latex = rf"{sign}p^* = \min_{{{{{{0}}}}}}\ \max_{{{{{{1}}}}}}\ L \;\ge\; \max_{{{{{{1}}}}}}\ \min_{{{{{{0}}}}}}\ L = {sign}d^*"
+    x, m, sign = listed(variables), listed(multipliers), "-" * negated
+    spoken, typeset = ("min over {0}", "max over {1}"), (r"\min_{{{0}}}\ ", r"\max_{{{1}}}\ ")
+    text = f"{sign}p* = {' '.join(spoken)} of L  ≥  {' '.join(spoken[::-1])} of L = {sign}d*"
+    latex = rf"{sign}p^* = {''.join(typeset)}L \;\ge\; {''.join(typeset[::-1])}L = {sign}d^*"
     words = (
         "The maximum of L over the multipliers is the objective at a feasible point, and infinite "
         "elsewhere. Swapping the order can only lower the value:"
@@ -272,7 +170,7 @@ def _eliminations(d: Dualised) -> list[Line]:
         if step.value is None:
             lines.append(
                 Line(
-                    "The best {} in its ball shortens the vector in the square by the ball's radius.",
+                    "The best {} shortens the squared vector by its ball's radius.",
                     (name,),
                 )
             )
@@ -281,7 +179,7 @@ def _eliminations(d: Dualised) -> list[Line]:
         if step.by is None:
             lines.append(Line("Over {} alone, the dual is largest at {}.", (name, value)))
         elif step.symbol.sign:
-            (becomes,) = _relations([Relation(Form((), step.value.shape), step.value)])
+            (becomes,) = written_relations([Relation(Form((), step.value.shape), step.value)])
             sign = formula("{} ≥ 0", r"{} \ge 0", step.symbol)
             lines.append(Line("Substitute {}, so that {} becomes {}.", (value, sign, becomes)))
         else:
@@ -313,7 +211,7 @@ def _slackness(d: Dualised, rewrites: list[Linearised]) -> list[Line]:
     lines = [Line("In each entry, a multiplier or its constraint's slack is 0:")] * bool(products)
     lines += map(shown, products)
     if rewrites:
-        names = plain("{}", _names([symbol for part in rewrites for symbol in part.multipliers]))
+        names = plain("{}", listed([symbol for part in rewrites for symbol in part.multipliers]))
         lines.append(Line("Each maximum that replaced a convex term is attained, by {}.", (names,)))
     return lines
 
@@ -341,4 +239,4 @@ def _recovery(d: Dualised, variable: Symbol) -> Line:
             )
     equation = next(r for r in d.full.dual.relations if r.about is variable)
     words = "{} is the multiplier of {}. With the rest known, complementary slackness gives it too."
-    return Line(words, (name, _relation(*balanced(equation))))
+    return Line(words, (name, written_relation(*balanced(equation))))

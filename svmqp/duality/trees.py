@@ -117,7 +117,7 @@ def require_no_stray_broadcast(root: Any, name: str) -> None:
         if {(n,), (n, 1)} <= shapes:
             raise InputError(
                 f"In {name}, shapes ({n}, 1) and ({n},) broadcast to ({n}, {n}), pairing every row "
-                f"with every other. Flatten the column or, if that is meant, make the other (1, {n})."
+                f"with every other. Flatten the column or, if you mean it, use (1, {n})."
             )
 
 

@@ -100,6 +100,11 @@ class Variant(Displayed):
             model, tuple(constraints), tuple(trees.replaced(p, own) for p in self.penalties)
         )
 
+    @property
+    def unit(self) -> float:
+        """A size below which the objective counts as small: 1, or less if C is tiny."""
+        return min(1.0, float(self.base.box.loss.price.sum()))
+
     def touches(self, expression: cp.Expression) -> bool:
         """Whether any added constraint or penalty uses one of this expression's variables."""
         used = {v.id for part in (*self.constraints, *self.penalties) for v in part.variables()}

@@ -13,7 +13,7 @@ from svmqp.models.classifier import Classifier
 from svmqp.models.svr import Regressor
 from svmqp.plot.style import MOST_POINTS, Legend, axes, draw_points, finish
 from svmqp.tasks.general_solution import VariantSolution
-from svmqp.views.describe import settings
+from svmqp.views.describe.models import settings
 from svmqp.views.palette import COLOURS, GREEN, GREY, INK, RED
 from svmqp.views.scene import (
     class_names,

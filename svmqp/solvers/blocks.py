@@ -44,9 +44,7 @@ class Blocks:
         found = np.concatenate([labels for _, labels, _ in surveys]) if surveys else np.zeros(0)
         self.classes = np.array(np.unique(found).tolist())
         if len(self.classes) != 2:
-            raise InputError(
-                f"On Dask arrays y needs two classes with weight, but it has {listing(self.classes) or 'none'}."
-            )
+            raise InputError(f"On Dask, y needs two classes, but it has [{listing(self.classes)}].")
         self.reading = Reading(
             C, self.classes[1], np.median([centre for *_, centre in surveys], axis=0)
         )

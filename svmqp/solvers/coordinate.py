@@ -12,10 +12,9 @@ from svmqp.solvers.budget import Budget
 
 PULL = 0.05  # the weight of a group's total, as a share of a typical row's squared length
 TURN = 50_000_000  # entries read between looks at the keyboard, if that is over ten passes
-MOST_PASSES = 20_000
 
 
-def coordinate_ascent(box: Box, budget: Budget) -> Iterator[tuple[Array, int]]:
+def coordinate_ascent(box: Box, budget: Budget, most_passes: int) -> Iterator[tuple[Array, int]]:
     """α and the sweeps so far, each time that it looks optimal, and once more on giving up."""
     from svmqp.solvers.loops import coordinate_sweeps
 
@@ -27,7 +26,7 @@ def coordinate_ascent(box: Box, budget: Budget) -> Iterator[tuple[Array, int]]:
     state = (beta, box.combine(box.sign * beta), *np.zeros((2, len(box.totals))))
     pull, sweeps, size = PULL * (lengths.mean() or 1), 0, X.nnz + 4 * len(box)
     turn = max(TURN, 10 * size) if budget.steps is None else 1
-    turns = budget.steps or MOST_PASSES * size // turn + 1
+    turns = budget.steps or most_passes * size // turn + 1
     for violation in signed.tolerances(budget.tol):
         reached = False
         while turns and not reached:

@@ -205,7 +205,8 @@ def follow(
                 elif dshare[i] > 1 + TIE:
                     wait = (1 - share[i]) * C / (dshare[i] - 1)
             elif not (in_basis[i] or passed_over[i]) and abs(dv[i]) > noise:
-                if share[i] < 1 if dv[i] > 0 else share[i] > 0:
+                can_follow = share[i] < 1 if dv[i] > 0 else share[i] > 0
+                if can_follow:
                     wait = max(-v[i] / dv[i], 0.0)
             if wait < step - TIE * C:
                 step, chosen = wait, i

@@ -15,7 +15,7 @@ TO_BOUNDARY = 0.995  # the share of the longest step taken, which keeps every fa
 
 
 def interior_point(box: Box, gap: float, start: Point | None = None) -> tuple[Point, Array]:
-    """A point and α. It steps until the relative gap is below `gap`, or rounding stops the progress."""
+    """A point and α with a relative gap below `gap`, or as near to that as rounding allows."""
     cap, sign, count = box.cap, box.sign, len(box)
     w, offsets = box.combine(np.zeros(count)), np.zeros(len(box.totals))
     unit = np.abs(box.target).mean() or np.sqrt(box.space.diagonal.mean()) * cap.sum() or 1.0

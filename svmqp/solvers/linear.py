@@ -1,5 +1,7 @@
 """The engine for tall data with a hinge loss: estimate w, then screen, then solve exactly."""
 
+from functools import partial
+
 import numpy as np
 
 from svmqp.arrays import Array
@@ -100,11 +102,13 @@ def estimate(box: Box, start: Point | None, fewest: int) -> Point:
         scores = space.scores(dw)
         dv = -box.sign * ((scores if box.row is None else scores[box.row]) + db[box.group])
         along, bend, rate, priced = w @ dw + db @ box.totals, dw @ dw, dv / (2 * width), cap * dv
-        length = line_search(
-            lambda t: along + t * bend + np.clip(share + t * rate, 0, 1) @ priced, 0.2
-        )  # noqa: B023
+        length = line_search(partial(_slope, along, bend, share, rate, priced), 0.2)
         w, offsets, v = w + length * dw, offsets + length * db, v + length * dv
     return Point(w, offsets)
+
+
+def _slope(along: float, bend: float, share: Array, rate: Array, priced: Array, t: float) -> float:
+    return along + t * bend + float(np.clip(share + t * rate, 0, 1) @ priced)
 
 
 def _smallest(values: Array, rank: int) -> float:

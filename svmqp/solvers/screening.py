@@ -172,5 +172,5 @@ def plan_around(point: Point, sample: Box, keep: int, total: int) -> Plan:
 
 
 def usual_keep(count: int, features: int) -> int:
-    """A sample of m rows misplaces the margin by about √(d/m), which leaves n√(d/m) rows in doubt."""
+    """A sample of m rows misplaces the margin by about √(d/m), leaving n√(d/m) rows in doubt."""
     return int(count ** (2 / 3) * features**0.5)

@@ -60,7 +60,7 @@ class WorkingSet:
         return steps, done
 
     def solve_on_a_factor(self) -> bool:
-        """If K has a low rank, SMO crawls and Newton steps fail. But then this is a linear problem."""
+        """If K has a low rank, SMO crawls and Newton steps fail. But the problem is linear."""
         cap = self.high - self.low
         if self.factored or cap.max() == np.inf or len(cap) > 4 * LOW_RANK:
             return False

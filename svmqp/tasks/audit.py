@@ -15,6 +15,8 @@ from svmqp.solvers.budget import Budget
 from svmqp.solvers.refinement import refined
 from svmqp.tasks.exact import audit_exactly, why_not_exact
 from svmqp.tasks.fitted import answer_of, answers_of
+from svmqp.tasks.general import is_general
+from svmqp.tasks.general_audit import audit_general
 from svmqp.tasks.result import Result
 from svmqp.tasks.several import MulticlassSolution, summed
 from svmqp.tasks.solution import Solution
@@ -52,6 +54,8 @@ def audit(
         raise InputError("audit needs either a fitted model, or some of w=, b=, xi=, alpha=, mu=.")
     if isinstance(model, Multiclass) and fitted is not None:
         return audit_parts(model, answers_of(model, fitted), tol)
+    if is_general(model) and fitted is None:
+        return audit_general(model, given, tolerance(tol, AUDIT_TOLERANCE))
     require_model(model, "audit")
     if fitted is not None:
         return audit(model, **answer_of(model, fitted), tol=tol)
@@ -92,7 +96,7 @@ def _has_fractions(given: dict[str, Any]) -> bool:
     listed = (
         np.array(value, dtype=object)
         for value in given.values()
-        if getattr(value, "dtype", object) == object
+        if getattr(value, "dtype", np.dtype(object)).kind in "OU"
     )
     return any(isinstance(entry, Fraction | str) for values in listed for entry in values.flat)
 
@@ -109,6 +113,8 @@ def recover(model: Any, alpha: Any, *, tol: float = AUDIT_TOLERANCE) -> Solution
     If α is optimal to within `tol`, its roles give the margin equations, and those give w to full
     precision. Any other α gives w = Σαyx and the best b, with a certificate that does not hold.
     """
+    if is_general(model):
+        return audit_general(model, {"alpha": alpha}, tolerance(tol), recovering=True).solution
     require_model(model, "recover")
     box, tol, alpha = model.box, tolerance(tol), model.read_alpha(alpha).copy()
     with separability_explained(model):

@@ -11,8 +11,9 @@ from svmqp.certify.general import TOLERANCE
 from svmqp.display import Displayed
 from svmqp.duality import source
 from svmqp.duality.dualised import Dualised
+from svmqp.duality.formulas import Step
 from svmqp.duality.kernelise import kernelises
-from svmqp.duality.steps import Step, steps
+from svmqp.duality.steps import steps
 from svmqp.errors import InputError
 from svmqp.models.model import Model
 from svmqp.models.multiclass import Multiclass

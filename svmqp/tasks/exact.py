@@ -99,7 +99,7 @@ def exact(model: Any) -> Proof:
 
 def why_not_exact(model: Any) -> str | None:
     if type(model) not in (CSVM, HardMargin, EpsilonSVR):
-        return f"Exact answers cover the hard margin, the soft margin and ε-SVR, not the {model.title}."
+        return f"exact covers the hard and soft margins and ε-SVR, not the {model.title}."
     if not isinstance(model.kernel, Linear | Polynomial | Precomputed):
         return (
             f"The {type(model.kernel).__name__} kernel may have irrational values, so there is no "
@@ -168,7 +168,7 @@ def _space(model: Any) -> Space:
 
 
 def _is_short(K: Array, rank: int) -> bool:
-    """Whether a corner just larger than the rank passes, which rules out rounded entries quickly."""
+    """Whether a corner just larger than the rank passes, which rounded entries do not."""
     return is_semidefinite(K[: rank + 12, : rank + 12])
 
 

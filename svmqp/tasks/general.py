@@ -35,8 +35,7 @@ def check_general(model: Variant | cp.Problem, tol: float, solver: str | None = 
         return check_problem(Dualised.of(model), tol, solver)
 
     def check_whole(variant: Variant) -> Result:
-        unit = min(1.0, float(variant.base.box.loss.price.sum()))
-        result = check_problem(variant.dualised, tol, solver, unit)
+        result = check_problem(variant.dualised, tol, solver, variant.unit)
         return replace(result, solution=VariantSolution.of(variant, result.solution))
 
     return (

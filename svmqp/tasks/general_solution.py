@@ -69,7 +69,9 @@ class VariantSolution(Solution):
     prices: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, variant: Variant, found: ProblemSolution) -> "VariantSolution":
+    def of(
+        cls, variant: Variant, found: ProblemSolution, method: str = "derived dual"
+    ) -> "VariantSolution":
         model, prices = variant.base, found.multipliers
         alpha = model.margin_multipliers(prices)
         alpha = np.where(alpha > SOLVER_NOISE * alpha.max(), alpha, 0)
@@ -86,9 +88,7 @@ class VariantSolution(Solution):
         answer = Answer(
             w, offsets, alpha, model.box.space.scores(w), np.column_stack([offsets] * 2)
         )
-        return cls(
-            model, answer, found.certificate, "derived dual", 0, variant, found.values, prices
-        )
+        return cls(model, answer, found.certificate, method, 0, variant, found.values, prices)
 
     @property
     def multipliers(self) -> Mapping[str, Any]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from svmqp.box.problem import Answer, Box, Point
 from svmqp.certify.kkt import with_excess
-from svmqp.duality import trees
 from svmqp.models.c_svm import CSVM, weighted_model
 from svmqp.models.variant import Variant
 from svmqp.solvers import conic, screening
@@ -80,7 +79,7 @@ def check_screened(variant: Variant, check_whole: Any, solver: str | None) -> Re
         values,
         prices,
     )
-    note = f"Solved on {len(small.alpha):,} rows near the margin and means of the others, and proved on all."
+    note = f"Solved on {len(small.alpha):,} rows near the margin, and proved on all."
     return replace(with_excess(result, excess), solution=solution, notes=(*result.notes, note))
 
 

@@ -118,7 +118,7 @@ class Path(Displayed):
     def at(self, C: float) -> Solution:
         """The certified solution at C, from the margin equations of the roles there."""
         C = validate.number("C", C, lambda C: C > 0, "above 0, or inf for the hard margin")
-        if C == np.inf:
+        if np.inf == C:
             return solve(HardMargin(self.model.sample, self.model.embedding, C))
         model, roles = replace(self.model, C=C), self._roles_at(C)
         free_size = min(C, self.record[-1, 0]) if roles.max() < 2 else C

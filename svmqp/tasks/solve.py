@@ -95,7 +95,7 @@ def _best(model: Any, budget: Budget) -> Solution:
 
 def shortfall(solution: Any) -> str:
     if solution.certificate.p == np.inf:
-        return "The fit is not certified: the classes come too close for a hard margin in floating point. Use a finite C."
+        return "The fit is not certified: rounding hides any hard margin. Use a finite C."
     certificate, sample = solution.certificate, getattr(solution.model, "sample", None)
     reach = f" (X reaches {max(sample.X.max(), -sample.X.min()):.3g})" if sample else ""
     nu = " A ν that is too small leaves w near 0." * isinstance(solution.model, NuSVM)

@@ -11,8 +11,9 @@ from svmqp.data import validate
 from svmqp.display import Displayed
 from svmqp.errors import InputError, NotCertifiedError, listing
 from svmqp.models.model import Model
-from svmqp.tasks.claims import Refuted, Truth, Undecided, judge_claim, judge_dual, judge_formula
+from svmqp.tasks.claims import Refuted, judge_claim, judge_dual, judge_formula
 from svmqp.tasks.examples import Example, generated, shrunk
+from svmqp.tasks.truth import Truth, Undecided
 
 TRIALS = 45  # five at each C
 EXTRA_FOR_PRESETS = 4  # times as many, where no general solver is needed

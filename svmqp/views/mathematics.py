@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
-from svmqp.duality.steps import Line, Step
+from svmqp.duality.formulas import Line, Step
 from svmqp.views.blocks import WIDTH, printable
 
-COLUMNS = "display:grid;grid-template-columns:max-content max-content;gap:.4em 0;align-items:baseline;overflow-x:auto;padding:.3em 1em"
+COLUMNS = (
+    "display:grid;grid-template-columns:max-content max-content;gap:.4em 0;"
+    "align-items:baseline;overflow-x:auto;padding:.3em 1em"
+)
 DOCUMENT = r"""\documentclass{article}
 \usepackage{amsmath}
 \usepackage[margin=2cm]{geometry}

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from svmqp.certify.certificate import Certificate
 from svmqp.box.rational import rational
+from svmqp.certify.certificate import Certificate
 from svmqp.tasks.exact import Proof
 from svmqp.tasks.result import Result
 from svmqp.tasks.several import MulticlassSolution

@@ -184,7 +184,7 @@ def limits_of(points: Array) -> Array:
 
 
 def to_scale(limits: Array) -> Array:
-    """Limits that fill the picture when both axes have one unit, so that right angles look right."""
+    """Limits that fill the picture with one unit on both axes, so that right angles show."""
     height = (np.ptp(limits, axis=1) / [ASPECT, 1]).max()
     return limits.mean(axis=1)[:, None] + np.outer([ASPECT, 1], [-height / 2, height / 2])
 

@@ -54,6 +54,24 @@ def test_a_multiplier_is_the_shadow_price(constraint):
     assert abs(slope) > 0.1 and middle.multipliers["eta"] == pytest.approx(-slope, rel=1e-3)
 
 
+def test_recovery_and_audits_use_the_variants_own_equations():
+    variant = gallery.sign(X, y)
+    s, unconstrained = svmqp.solve(variant), svmqp.solve(variant.base)
+    recovered = svmqp.recover(variant, s.alpha)
+    assert recovered.certificate.ok and recovered.w == pytest.approx(s.w, abs=1e-5)
+    wrong = svmqp.recover(variant, unconstrained.alpha)
+    assert not wrong.certificate.ok and wrong.w == pytest.approx(
+        np.maximum(unconstrained.w, 0), abs=1e-4
+    )
+    assert svmqp.audit(variant, w=s.w, b=s.b).ok
+    assert (
+        not svmqp.audit(variant, w=unconstrained.w, b=unconstrained.b)
+        .kkt["primal feasibility: eta"]
+        .ok
+    )
+    assert not svmqp.audit(variant, alpha=-s.alpha).kkt["dual feasibility: alpha"].ok
+
+
 def test_the_robust_svm_is_certified_at_its_kink():
     result = svmqp.check(gallery.robust(*blobs(), 1, radius=2))
     assert (

@@ -183,7 +183,8 @@ def test_the_command_exits_by_the_verdict(tmp_path):
     file = tmp_path / "mine.py"
     for factor, status in ((1, 0), (2, 1)):
         file.write_text(
-            f"from svmqp import c_svm as primal\nprint(1)\ndef dual(X, y, C): return primal(X, y, {factor} * C).dual"
+            "from svmqp import c_svm as primal\nprint(1)\n"
+            f"def dual(X, y, C): return primal(X, y, {factor} * C).dual"
         )
         result = run("verify", file, "--json")
         assert result.exit_code == status and (
