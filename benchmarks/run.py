@@ -177,6 +177,11 @@ def rbf_races(data: Data, prices: tuple[float, ...]) -> Iterator[Race]:
             yield Race("RBF prediction", data.name, lambda ours=ours: ours.predict(X), predictions)
 
 
+def fit_on_a_grid(peer: Any, X: Any, y: Any) -> None:
+    for C in np.logspace(-3, 3, 100):
+        peer.set_params(C=C, max_iter=MOST_STEPS).fit(X, y)
+
+
 def small_races(data: Data) -> Iterator[Race]:
     for kernel in ("linear", "rbf"):
         X, y = (
@@ -195,11 +200,7 @@ def small_races(data: Data) -> Iterator[Race]:
             f"path, {kernel}",
             data.name,
             lambda X=X, y=y, k=function: svmqp.path(X, y, kernel=k),
-            {
-                "100 × SVC": lambda peer=peer, X=X, y=y: [
-                    peer.set_params(C=C, max_iter=MOST_STEPS).fit(X, y) for C in np.logspace(-3, 3, 100)
-                ]
-            },
+            {"100 × SVC": lambda peer=peer, X=X, y=y: fit_on_a_grid(peer, X, y)},
         )
 
 

@@ -25,7 +25,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
     assert all(output in printed for output in blocks(page, "text"))
     for line in "".join(blocks(page, "console")).splitlines():
         assert run(*shlex.split(line)[1:]).exit_code == 0, line
-    for link in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
+    for link in re.findall(r"\]\(([\w./]+)", page.read_text("utf-8")):
         assert (page.parent / link).exists(), link
 
 

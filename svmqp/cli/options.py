@@ -1,8 +1,10 @@
 """The options that choose the data and the model."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,10 @@ class Name(click.Choice[str]):
         return super().convert(SYNONYMS.get(name, name), param, ctx)
 
 
+def real(text: str) -> float | Fraction:
+    return Fraction(text) if re.fullmatch(r"\d+/0*[1-9]\d*", text) else float(text)
+
+
 label_option = click.option(
     "--label",
     metavar="COLUMN",
@@ -49,10 +55,19 @@ OPTIONS = [
         "--model", type=Name(MODELS), default="c_svm", metavar="NAME", help=", ".join(MODELS)
     ),
     click.option(
-        "-C", "C", type=float, help="The price of slack; inf is the hard margin.  [default: 1]"
+        "-C",
+        "C",
+        type=real,
+        metavar="NUMBER",
+        help="The price of slack; inf is the hard margin.  [default: 1]",
     ),
     click.option("--nu", type=float, help="ν, for the ν and one-class models.  [default: 0.5]"),
-    click.option("--epsilon", type=float, help="Half the height of svr's tube.  [default: 0.1]"),
+    click.option(
+        "--epsilon",
+        type=real,
+        metavar="NUMBER",
+        help="Half the height of svr's tube.  [default: 0.1]",
+    ),
     click.option("--loss", type=Name(["hinge", "squared_hinge"]), help="The loss of c_svm."),
     click.option("--multiclass", type=Name(["ovo", "ovr"]), help="One-vs-one or one-vs-rest."),
     click.option(
@@ -105,9 +120,11 @@ def prepare(source: str, options: dict[str, Any]) -> Job:
         raise InputError("A folder of Parquet files takes only --model c_svm, with no kernel.")
     data = read.standardized() if options["standardize"] else read
     is_named = isinstance(data.X, np.ndarray) and options["kernel"] != "precomputed"
-    return Job(
-        read, data, build(Named(data.X, data.features) if is_named else data.X, data.y, options)
-    )
+    X = Named(data.X, data.features) if is_named else data.X
+    try:
+        return Job(read, data, build(X, data.y, options))
+    except InputError as error:  # how the file was read may be the cause
+        raise InputError(" ".join([str(error), *read.notes])) from None
 
 
 def build(X: Any, y: Any, options: dict[str, Any]) -> Any:

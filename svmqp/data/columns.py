@@ -15,10 +15,10 @@ from svmqp.data.tables import Table
 from svmqp.errors import InputError, listing
 
 IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?id|id[\W_].*|index|idx|row([\W_]?(no|num\w*))?|#|no\.?)|.*[a-z]I[dD]"
+    r"(?i:(.*[\W_])?id|id[\W_].*|index|idx|row([\W_]?(no|num\w*))?|#|no\.?|point|sample|obs)|.*[a-z]I[dD]"
 )
 UNNAMED = re.compile(r"|Unnamed: [\d.]+")
-FEW_ROWS = 10  # in a smaller table, distinct values say nothing about a column
+FEW_ROWS = 4  # in a smaller table, distinct values say nothing about a column
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ def dataset(name: str, table: Table, label: Any, like: Dataset | None) -> Datase
         raise InputError(f"Every row has a missing value, most often in column {emptiest!r}.")
     lines = cells.index.to_numpy()
     if not complete.all():
-        notes.append(left_out(lines[~complete]))
+        gaps = [repr(column) for column, series in values.items() if series.isna().any()]
+        notes.append(f"{left_out(lines[~complete])} They are in {listing(gaps)}.")
         values = {column: series[complete] for column, series in values.items()}
     schema = (
         like.schema
@@ -74,6 +75,9 @@ def _named_columns(table: Table) -> tuple[pd.DataFrame, list[str]]:
         column = tidied(table.cells.iloc[:, position])
         generated = not table.has_header or UNNAMED.fullmatch(name)
         if generated and column.isna().all():
+            continue
+        if table.has_header and generated and column.count() < len(column) / 2:
+            notes.append(f"Left out column {position + 1}, which has no name and is mostly empty.")
             continue
         if UNNAMED.fullmatch(name) and not columns and column.is_unique:
             notes.append("Left out the unnamed index column.")
@@ -102,7 +106,7 @@ def label_column(names: list[str], label: Any) -> str | None:
 def _feature_columns(cells: pd.DataFrame, target: str | None, notes: list[str]) -> list[str]:
     used = []
     for name in cells:
-        reason = None if name == target else _reason_to_leave_out(cells[name].dropna(), notes)
+        reason = None if name == target else _reason_to_leave_out(cells[name], notes)
         if reason:
             notes.append(f"Left out column {name!r}, which {reason}.")
         elif name != target:
@@ -113,9 +117,10 @@ def _feature_columns(cells: pd.DataFrame, target: str | None, notes: list[str]) 
 
 
 def _reason_to_leave_out(column: pd.Series, notes: list[str]) -> str | None:
+    if column.count() < len(column) / 2:
+        return "is mostly empty"
+    column = column.dropna()
     name, is_long = str(column.name), len(column) >= FEW_ROWS
-    if column.empty:
-        return "is empty"
     if is_dates(column):
         return "holds dates or times"
     is_numeric = pd.api.types.is_numeric_dtype(column)
@@ -127,7 +132,9 @@ def _reason_to_leave_out(column: pd.Series, notes: list[str]) -> str | None:
     ):
         return "is an identifier"
     if is_whole and is_long and column.is_unique and (np.diff(column) == 1).all():
-        notes.append(f"Column {name!r} counts up like a row number, and is used as a feature.")
+        notes.append(
+            f"Column {name!r} counts up like a row number, but is used. Call it id if it is one."
+        )
     if is_numeric or not is_long or column.nunique() < 0.9 * len(column):
         return None
     return None if as_numbers(column, False, probe=True) is not None else "is an identifier"

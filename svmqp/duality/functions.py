@@ -46,7 +46,8 @@ def square_price(s: Form, c: Form, new: New) -> tuple[Form, list[Relation]]:
 
 
 def _square(f: Call, c: Form, new: New) -> Conjugate:
-    return Conjugate([s := new()], *square_price(s, c, new))
+    s = new()
+    return Conjugate([s], *square_price(s, c, new))
 
 
 def _huber(f: Call, c: Form, new: New) -> Conjugate:

@@ -58,7 +58,7 @@ def name_symbols(full: Lagrangian, dual: Program) -> None:
             wanted = (
                 _for_multiplier(about[symbol])
                 if symbol in about
-                else SPARE[symbol.kind][len(symbol.shape)]
+                else list(SPARE[symbol.kind][len(symbol.shape)])
             )
         elif not _is_given(symbol, about):
             wanted += SPARE_SLOPES.get(wanted[0], ())

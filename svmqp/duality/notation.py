@@ -239,7 +239,11 @@ class Notation:
 
     def _scaled(self, scalar: Coefficient, u: Piece | None) -> Piece:
         ratio = Fraction(scalar.number).limit_denominator(16)
-        is_simple = float(ratio) == scalar.number and ratio.numerator < 10**6
+        is_simple = (
+            float(ratio) == scalar.number
+            and ratio.numerator < 10**6
+            and 1 in ratio.as_integer_ratio()
+        )
         exact = self.style == "python"
         top = (
             str(ratio.numerator)

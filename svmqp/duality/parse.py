@@ -81,8 +81,10 @@ class Parser:
             found = self._by_jacobian(node)
         if found is None:
             raise InputError(
-                f"No dual is derived for {type(node).__name__}, in {trees.brief(node)}. "
-                "Write it with affine atoms, squares, norms, maxima, huber, exp or logistic."
+                f"No dual is derived for {type(node).__name__.removesuffix('Approx')}, "
+                f"in {trees.brief(node)}. "
+                "Use affine atoms, squares, the 1, 2 and ∞ norms, maxima, huber, exp, logistic, "
+                "log_sum_exp or inv_pos."
             )
         return found.reshaped(node.shape)
 
@@ -177,7 +179,9 @@ class Parser:
         if "Pnorm" in kinds and node.p == 2:
             return call("norm", u, axis=axis)
         if kinds & {"Power", "power"} and not node.p.parameters():
-            return {1: u, 2: call("square", u), -1: call("inv_pos", u)}.get(float(node.p.value))
+            return {1.0: u, 2.0: call("square", u), -1.0: call("inv_pos", u)}.get(
+                float(node.p.value)
+            )
         if "quad_over_lin" in kinds and not node.args[1].variables():
             squares = call("square", u).sum(axis)
             return squares.times(broadcast(self.form(node.args[1]), squares.shape), -1)
@@ -223,7 +227,8 @@ class Parser:
 
 
 def _axis(node: Any) -> int | None:
-    axes = np.unique(np.mod(axis, 2)) if (axis := getattr(node, "axis", None)) is not None else ()
+    axis = getattr(node, "axis", None)
+    axes = np.unique(np.mod([] if axis is None else axis, 2))
     return int(axes[0]) if len(axes) == 1 and node.args[0].ndim == 2 else None
 
 

@@ -58,13 +58,13 @@ def _frame(value: float, s: Any, scene: Scene) -> dict[str, Any]:
         layers[f"ring-{group}"] = layers[f"on-{group}"]
     wrong = placed(scene.points[scene.roles == "misclassified"])
     layers["wrong"] = "".join(f"M{place}m-4-4l8 8m0-8l-8 8" for place in wrong)
-    roles, counts = np.unique(getattr(s, "roles", scene.roles), return_counts=True)
+    present, counts = np.unique(getattr(s, "roles", scene.roles), return_counts=True)
     c = s.certificate
     readings = {
         "setting": f"{value:g}".replace("inf", "∞"),
         "p": f"{c.p:.10g}",
         "d": f"{c.d:.10g}",
         "support": f"{len(s.support):,}",
-        "roles": ", ".join(f"{count:,} {role}" for role, count in zip(roles, counts)),
+        "roles": ", ".join(f"{count:,} {role}" for role, count in zip(present, counts)),
     }
     return {"layers": layers, "readings": readings}

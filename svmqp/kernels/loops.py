@@ -1,6 +1,7 @@
 """The inner loops of a large Gaussian kernel matrix, compiled."""
 
 from math import factorial, log
+from typing import Any
 
 import numpy as np
 
@@ -60,9 +61,25 @@ def sparse_times_dense(
 
 
 @compiled
+def sparse_times_sparse(
+    A: tuple[Array, Array, Array], top: int, B: tuple[Array, Array, Array], out: Array
+) -> None:
+    """out ← the CSR rows of A from `top` on, times the CSR matrix B."""
+    for i in range(out.shape[0]):
+        row = out[i]
+        for j in range(len(row)):
+            row[j] = 0.0
+        for entry in range(A[0][top + i], A[0][top + i + 1]):
+            column, value = A[1][entry], A[2][entry]
+            for match in range(B[0][column], B[0][column + 1]):
+                row[np.uint64(B[1][match])] += value * B[2][match]
+
+
+@compiled
 def gaussian_strip(
     A: Array | None,
     sparse_A: tuple[Array, Array, Array, Array] | None,
+    sparse_pair: tuple[Any, Any] | None,
     B: Array,
     left: Array,
     right: Array,
@@ -79,6 +96,8 @@ def gaussian_strip(
             np.dot(A[top:bottom], B, tile)
         if sparse_A is not None:
             sparse_times_dense(sparse_A, top, B, tile)
+        if sparse_pair is not None:
+            sparse_times_sparse(sparse_pair[0], top, sparse_pair[1], tile)
         exponentiate(tile, left[top:bottom], right)
         for k in range(len(coefficients)):
             for i in range(bottom - top):

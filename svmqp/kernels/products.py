@@ -15,6 +15,7 @@ THREADED_FROM = 150_000  # entries; fewer are not worth waking a thread
 STRIP_ENTRIES = 8_000_000  # between looks at the keyboard
 BLOCK_ENTRIES = 250_000  # in one NumPy block of a kernel that is not compiled
 WIDTH = 512
+VERY_SPARSE = 0.02  # below this share of entries, two rows hardly have a column in common
 
 Fill = Callable[[slice, slice, Array, Array], None]  # rows, columns, coefficients, out
 
@@ -91,15 +92,25 @@ def _filler(kernel: Kernel, A: Matrix, B: Matrix, norms: Any) -> Fill:
     return compiled
 
 
-def _operands(A: Matrix, rows: slice, B: Matrix) -> tuple[Any, Any, Array]:
-    """The rows of A as dense or as sparse, and Bᵀ. Beside sparse rows, only its used columns."""
+def _operands(A: Matrix, rows: slice, B: Matrix) -> tuple[Any, Any, Any, Array]:
+    """The rows of A and Bᵀ, for the quickest of three products. The others get None."""
     if not sparse.issparse(A):
-        return np.require(A[rows], requirements="CW"), None, np.ascontiguousarray(dense(B).T)
-    B = sparse.coo_array(B)
+        return (
+            np.require(A[rows], requirements=["C", "W"]),
+            None,
+            None,
+            np.ascontiguousarray(dense(B).T),
+        )
+    B = sparse.csr_array(B)
+    csr = (A.indptr[rows.start :], A.indices, A.data)
+    if B.nnz < VERY_SPARSE * B.shape[0] * B.shape[1]:
+        B = B.tocsc()
+        return None, None, (csr, (B.indptr, B.indices, B.data)), np.zeros((0, 0))
+    B = B.tocoo()
     place = np.zeros(A.shape[1], np.int32)
     place[B.col] = 1
     used = np.flatnonzero(place)
     place[used] = np.arange(1, len(used) + 1)
     transposed = np.zeros((len(used) + 1, B.shape[0]))
     transposed[place[B.col], B.row] = B.data
-    return None, (A.indptr[rows.start :], A.indices, A.data, place), transposed
+    return None, (*csr, place), None, transposed

@@ -52,7 +52,10 @@ def c_svm(
     indefinite: str = "refuse",
 ) -> "CSVM | Multiclass | DistributedSVM":
     """The C-SVM. Row i pays C·weightsᵢ for its slack, and C = inf is the hard margin."""
-    hard = validate.number("C", C, lambda C: C > 0, "above 0, or inf for the hard margin") == np.inf
+    hard = (
+        validate.number("C", C, lambda C: C > 0, "a number above 0, or inf for the hard margin")
+        == np.inf
+    )
     kind = LOSSES[validate.choice("loss", loss, LOSSES)]
     if is_dask(X):
         if hard or kind is not CSVM or not isinstance(as_kernel(kernel, np.zeros((1, 1))), Linear):

@@ -32,4 +32,4 @@ class Classifier(Model):
         return self.classes[(decision > 0).astype(int)]
 
     def roles(self, side: Array, decision: Array) -> Array:
-        return ROLES[side + 1 + ((side > 0) & (self.y * decision < 0))]
+        return ROLES[side + 1 + ((side > 0) & ((decision > 0) != (self.y > 0)))]

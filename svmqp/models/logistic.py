@@ -77,4 +77,4 @@ class Logistic(Classifier):
         return Box(space, self.y, np.zeros(len(self.y)), losses.Logistic(self._price(self.C)))
 
     def roles(self, side: Array, decision: Array) -> Array:
-        return np.where(self.y * decision < 0, "misclassified", "correct")
+        return np.where((decision > 0) != (self.y > 0), "misclassified", "correct")

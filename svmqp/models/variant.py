@@ -92,7 +92,7 @@ class Variant(Displayed):
         own = {
             old.id: new
             for before, after in pairs
-            if isinstance(before, cp.Expression)
+            if before is not None and after is not None and isinstance(before, cp.Expression)
             for old, new in zip(before.variables(), after.variables())
         }
         constraints = (trees.relabelled(trees.replaced(c, own), c.label) for c in self.constraints)

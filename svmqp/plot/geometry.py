@@ -48,7 +48,12 @@ def boundary(solution: Any, ax: Axes | None = None) -> Axes:
     faulty = np.isin(scene.rows, [row for c in s.certificate.kkt for row in c.rows])
     if faulty.any():
         rings = ax.scatter(
-            *scene.points[faulty].T, s=330, facecolors="none", edgecolors=RED, linewidths=2
+            scene.points[faulty, 0],
+            scene.points[faulty, 1],
+            s=330,
+            facecolors="none",
+            edgecolors=RED,
+            linewidths=2,
         )
         legend.append((rings, "breaks a condition"))
     ax.set(

@@ -14,7 +14,7 @@ from svmqp.views.scene import MARKS
 SIZE = (9, 4.8)
 MOST_POINTS = 1500
 MOST_NAMED = 10  # classes in a legend
-PLAIN = {"parse_math": False, "usetex": False}
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 LOOKS: dict[str, dict[str, Any]] = {
     "clear": {"s": 22, "alpha": 0.45, "linewidths": 0},
     "past": {"s": 44, "linewidths": 0},
@@ -63,10 +63,13 @@ def draw_points(ax: Axes, points: Array, groups: Array, names: list[str], roles:
     """Colour and shape give the class; size, ring and cross give the role."""
     legend: Legend = []
     for group in np.unique(groups):
-        look = {"c": COLOURS[group % len(COLOURS)], "marker": SHAPES[group % len(SHAPES)]}
+        look: dict[str, Any] = {
+            "c": COLOURS[group % len(COLOURS)],
+            "marker": SHAPES[group % len(SHAPES)],
+        }
         for mark, style in LOOKS.items():
             chosen = (groups == group) & np.isin(roles, MARKS[mark])
-            ax.scatter(*points[chosen].T, zorder=3, **look, **style)
+            ax.scatter(points[chosen, 0], points[chosen, 1], zorder=3, **look, **style)
         if names and group < MOST_NAMED:
             legend.append(
                 (Line2D([], [], color=look["c"], marker=look["marker"], ls="", ms=8), names[group])
@@ -90,7 +93,15 @@ def draw_points(ax: Axes, points: Array, groups: Array, names: list[str], roles:
     if (wrong := roles == "misclassified").any():
         legend.append(
             (
-                ax.scatter(*points[wrong].T, marker="x", c=INK, s=75, linewidths=1.2, zorder=4),
+                ax.scatter(
+                    points[wrong, 0],
+                    points[wrong, 1],
+                    marker="x",
+                    c=INK,
+                    s=75,
+                    linewidths=1.2,
+                    zorder=4,
+                ),
                 "misclassified",
             )
         )

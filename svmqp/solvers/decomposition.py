@@ -63,7 +63,7 @@ class Decomposition:
                 continue
             if is_done:
                 return True
-            linear = self.beta @ self.box.target
+            linear = float(self.beta @ self.box.target)
             stalled = 0 if violation < best[0] or linear > best[1] * (1 + 1e-9) else stalled + 1
             best = min(best[0], violation), max(best[1], linear)
             if stalled > PATIENCE or self._is_spent():
@@ -134,7 +134,7 @@ class Decomposition:
     def _choose(self, awake: Array, rise: Array, fall: Array) -> Array:
         """The free variables if they fit, and in each group and direction the worst of the rest."""
         is_free = np.minimum(rise, fall) > -np.inf
-        free = np.count_nonzero(is_free)
+        free = int(np.count_nonzero(is_free))
         fits = free + NEWCOMERS <= self.largest
         newcomers = (
             min(max(NEWCOMERS, free // 2, len(awake) // 20), self.largest - free)

@@ -101,7 +101,12 @@ def estimate(box: Box, start: Point | None, fewest: int) -> Point:
         dw, db, _ = solve(np.zeros(len(corner)), box.combine(alpha) - w, box.imbalance(alpha))
         scores = space.scores(dw)
         dv = -box.sign * ((scores if box.row is None else scores[box.row]) + db[box.group])
-        along, bend, rate, priced = w @ dw + db @ box.totals, dw @ dw, dv / (2 * width), cap * dv
+        along, bend, rate, priced = (
+            w @ dw + db @ box.totals,
+            float(dw @ dw),
+            dv / (2 * width),
+            cap * dv,
+        )
         length = line_search(partial(_slope, along, bend, share, rate, priced), 0.2)
         w, offsets, v = w + length * dw, offsets + length * db, v + length * dv
     return Point(w, offsets)

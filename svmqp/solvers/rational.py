@@ -10,6 +10,7 @@ from svmqp.box.rational import ExactEquations, RationalRows, columns_of, echelon
 from svmqp.errors import NotCertifiedError
 from svmqp.solvers.active_set import refine
 
+MOST_FREE = 100  # with more, nobody reads α, and a vertex is not worth its pivots
 MOST_PIVOTS = 20_000
 
 
@@ -44,7 +45,19 @@ def exact_interval(box: Box, w: Array, alpha: Array) -> tuple[fmpq, fmpq]:
     return r[can_rise].max(), r[can_fall].min()
 
 
-def another_alpha(box: Box, w: Array, b: fmpq, alpha: Array) -> Array | None:
+def at_a_vertex(box: Box, w: Array, b: fmpq, alpha: Array) -> Array:
+    """An optimal α that the data alone determine, with no digits left from floating point."""
+    while (count := np.count_nonzero((alpha > 0) & (alpha < box.cap))) <= MOST_FREE:
+        other = another_alpha(box, w, b, alpha, free_only=True)
+        if other is None or np.count_nonzero((other > 0) & (other < box.cap)) >= count:
+            break
+        alpha = other
+    return alpha
+
+
+def another_alpha(
+    box: Box, w: Array, b: fmpq, alpha: Array, free_only: bool = False
+) -> Array | None:
     """A second optimal α, or None if there is none.
 
     Only variables on the margin can change, and their changes must cancel in both w and Σβ.
@@ -52,6 +65,7 @@ def another_alpha(box: Box, w: Array, b: fmpq, alpha: Array) -> Array | None:
     v = box.violations(box.space.scores(w), np.array([b], dtype=object))
     on_margin, is_free = (v == 0) & (box.cap > 0), (alpha > 0) & (alpha < box.cap)
     free, bound = np.flatnonzero(on_margin & is_free), np.flatnonzero(on_margin & ~is_free)
+    bound = bound[:0] if free_only else bound
     movable = np.concatenate([free, bound])
     if len(movable) < 2:
         return None

@@ -37,7 +37,7 @@ class WorkingSet:
         """SMO finds the roles quickly but the last digits slowly, so Newton steps take turns."""
         steps, count, done = 0, len(self.r), False
         while not done and steps < most_steps:
-            free = np.count_nonzero((self.beta > self.low) & (self.beta < self.high))
+            free = int(np.count_nonzero((self.beta > self.low) & (self.beta < self.high)))
             as_costly_as_newton = (free**3 // 50 + 6 * free**2 + 200_000) // (count + 100)
             turn = min(max(as_costly_as_newton, 2 * count * (not steps)), most_steps - steps)
             taken, done = self.smo(tol, turn)

@@ -58,7 +58,9 @@ def audit(
         return audit_general(model, given, tolerance(tol, AUDIT_TOLERANCE))
     require_model(model, "audit")
     if fitted is not None:
-        return audit(model, **answer_of(model, fitted), tol=tol)
+        result = audit(model, **answer_of(model, fitted), tol=tol)
+        hint = "If it was fitted with this C and this kernel, fit it again with a smaller tol."
+        return result if result.ok else replace(result, notes=(hint,))
 
     if tol == 0 or (tol is None and _has_fractions(given) and not why_not_exact(model)):
         note = "Judged exactly. The solution shown is the true optimum."

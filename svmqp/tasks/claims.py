@@ -143,4 +143,6 @@ def judge_claim(truth: Truth, claim: Callable[..., Any], arguments: tuple[Any, .
             f"A claim must return True or False, but this one returned {answer!r:.60}."
         )
     if not answer.all():
-        raise Refuted("false", "the claim is false here.")
+        raise Refuted(
+            "false", "the claim is false here. If it compares floats with ==, use np.isclose."
+        )

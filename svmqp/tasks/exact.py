@@ -27,7 +27,13 @@ from svmqp.kernels.functions import Linear, Polynomial, Precomputed
 from svmqp.models.c_svm import CSVM, HardMargin
 from svmqp.models.svr import EpsilonSVR
 from svmqp.solvers.budget import Budget
-from svmqp.solvers.rational import another_alpha, exact_interval, exact_optimum, with_same_roles
+from svmqp.solvers.rational import (
+    another_alpha,
+    at_a_vertex,
+    exact_interval,
+    exact_optimum,
+    with_same_roles,
+)
 from svmqp.tasks.solution import Solution
 from svmqp.tasks.solve import best_solution, require_model
 
@@ -75,7 +81,8 @@ class ExactOptimum:
 def exact(model: Any) -> Proof:
     """Solve and prove in rational arithmetic. A float means the decimal that it prints as."""
     best = optimum_of(model)
-    box, w, b, alpha = best.box, best.w, best.b, best.alpha
+    box, w, b = best.box, best.w, best.b
+    alpha = at_a_vertex(box, w, b, best.alpha)
     proved = prove(box, w, b, alpha, model.formulas)
     other = another_alpha(box, w, b, alpha)
     if not proved.ok or (other is not None and not prove(box, w, b, other, model.formulas).ok):
@@ -152,7 +159,7 @@ def _space(model: Any) -> Space:
     if not kernel.definite:
         values = np.linalg.eigvalsh(K.astype(float))
         plainly = values[0] > PLAINLY_DEFINITE * values[-1]
-        rank = np.count_nonzero(values > 1e-14 * values[-1]) * (not plainly)
+        rank = int(np.count_nonzero(values > 1e-14 * values[-1])) * (not plainly)
         limits.require(
             rank,
             limits.EXACT_EQUATIONS,

@@ -53,10 +53,12 @@ def generated(
     n, d = random.integers(3, 11) if trial % 5 < 4 else 30, (2, 3, 1, 2, 4, 2, 5)[trial % 7]
     y = np.where(random.random(n) < random.choice([0.3, 0.5, 0.7]), 1.0, -1.0)
     y[:2] = -1, 1
-    X = random.normal(size=(n, d)) + np.outer(y, random.normal(size=d)) * random.choice([0.3, 1, 3])
+    X = random.normal(size=(int(n), d)) + np.outer(y, random.normal(size=d)) * random.choice(
+        [0.3, 1, 3]
+    )
     X += random.integers(-2, 3, d)
     if trial % 2:
-        return Example(np.round(X) + 0.0, y, C)
+        return Example(np.rint(X) + 0.0, y, C)
     return Example(np.round(X * random.choice([0.2, 1, 1, 5]), 2), y, C)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from svmqp.arrays import Array, Matrix, dense
 from svmqp.data.sample import Sample
 from svmqp.errors import InputError
-from svmqp.kernels.functions import Precomputed
+from svmqp.kernels.functions import NAMED, RBF, Linear, Polynomial, Precomputed, Sigmoid
 from svmqp.models.classifier import Classifier
 from svmqp.models.model import Model
 from svmqp.models.multiclass import Multiclass
@@ -63,6 +63,15 @@ def _support(model: Model | Multiclass, fitted: Any) -> Array:
         raise InputError(
             f"This {type(fitted).__name__} has no support_ and dual_coef_. Pass a fitted SVC, "
             "NuSVC, SVR, NuSVR or OneClassSVM, or pass its numbers as w=, b= or alpha=."
+        )
+    theirs, ours = getattr(fitted, "kernel", None), model.embedding.kernel
+    if (
+        theirs in list(NAMED)
+        and isinstance(ours, Linear | Polynomial | RBF | Sigmoid)
+        and type(ours) is not NAMED[theirs]
+    ):
+        raise InputError(
+            f"The fitted model's kernel is {theirs}, but ours is {type(ours).__name__}."
         )
     sample = model.sample
     everything, counted = np.arange(len(sample)), np.flatnonzero(sample.weights > 0)

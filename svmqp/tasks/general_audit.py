@@ -50,7 +50,8 @@ def _symbols(d: Dualised) -> dict[str, Symbol]:
 
 
 def _by_symbol(d: Dualised, given: dict[str, Any]) -> Values:
-    symbols, values = _symbols(d), {}
+    symbols = _symbols(d)
+    values: Values = {}
     for name, value in given.items():
         if name not in symbols:
             raise InputError(f"The problem has no variable or constraint called {name}.")

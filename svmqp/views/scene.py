@@ -101,8 +101,8 @@ def scene_of(solution: Any, most_points: int) -> Scene:
         heights, ends = grid[:, along].reshape(2, 2), points.copy()
         ends[:, along] = aim
     contours = contour_generator(xs, ys, heights, line_type="Separate", fill_type="OuterCode")
-    scene.boundary = list(contours.lines(0))  # type: ignore[arg-type]
-    scene.margins = [line for side in (-level, level) if level for line in contours.lines(side)]  # type: ignore[misc]
+    scene.boundary = list(contours.lines(0))
+    scene.margins = [line for side in (-level, level) if level for line in contours.lines(side)]
     low, high = s.b_interval
     if low < high and np.isfinite(high - low) and s.certificate.ok:
         scene.band = list(contours.filled(s.b - high, s.b - low)[0])
@@ -119,7 +119,7 @@ def _tube(s: Solution, rows: Array, names: Any, width: int) -> Scene:
     points = np.column_stack([x, t])
     axes = (names[0] if width == 1 else "f(x)", "target")
     scene = Scene(rows, points, 0 * rows, [], s.roles[rows], axes, limits_of(points))
-    xs = np.linspace(*scene.limits[0], 3 * GRID)
+    xs = _grid(scene.limits, 3 * GRID)[0]
     curve = s.decision_function(xs[:, None]) if width == 1 else xs
     scene.limits[1] = limits_of(np.concatenate([t, f - epsilon, f + epsilon])[:, None])[0]
     scene.boundary = [np.column_stack([xs, curve])]
@@ -154,7 +154,7 @@ def _several(s: MulticlassSolution, rows: Array, names: Any, width: int) -> Scen
         for label in classes[1:]:
             scene.boundary += contour_generator(
                 xs, ys, uniform_filter((winners == label) * 1.0, 5), line_type="Separate"
-            ).lines(0.5)  # type: ignore[arg-type]
+            ).lines(0.5)
     return scene
 
 
@@ -194,5 +194,5 @@ def class_names(classes: Array) -> list[str]:
 
 
 def _grid(limits: Array, count: int) -> tuple[Array, Array, Array]:
-    xs, ys = (np.linspace(*ends, count) for ends in limits)
+    xs, ys = (np.linspace(low, high, count) for low, high in limits)
     return xs, ys, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)

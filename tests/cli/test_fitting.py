@@ -60,7 +60,7 @@ def test_a_claim_that_does_not_hold_exits_with_1(table, verb):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["-C", "0"], "C must be above 0"),
+        (["-C", "0"], "C must be a number above 0"),
         (["-C", "inf"], "convex hull of both (line"),
         (["--gamma", "2"], "--gamma does not apply to --kernel linear"),
         (["--model", "logistic", "--solver", "osqp"], "only quadratic programs"),

@@ -73,8 +73,8 @@ def test_a_frame_is_predicted_by_column_name():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"C": 0}, "C must be above 0"),
-        ({"C": np.nan}, "C must be above 0"),
+        ({"C": 0}, "C must be a number above 0"),
+        ({"C": np.nan}, "C must be a number above 0"),
         ({"y": np.ones(20)}, "only one class"),
         ({"y": y[1:]}, "20 rows, but y has 19"),
         ({"y": ["a", np.nan] * 10}, "no label in row 1"),

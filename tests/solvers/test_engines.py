@@ -80,7 +80,10 @@ def test_the_compiled_exponential_is_exact_to_rounding():
 
 
 @pytest.mark.parametrize("kernel", [RBF(0.3), Polynomial(3)])
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    "form",
+    [np.asarray, sparse.csr_array, lambda X: sparse.csr_array(np.pad(X, [(0, 0), (0, 200)]))],
+)
 def test_tiled_products_equal_the_plain_formula(kernel, form):
     X, coefficients = (
         np.maximum(blobs(1500, d=9)[0] - 1, 0),

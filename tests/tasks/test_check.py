@@ -72,6 +72,11 @@ def test_a_zero_w_is_reported_as_no_hyperplane():
     assert "no hyperplane" in str(result) and result.solution.margin_width == np.inf
 
 
+def test_a_score_of_zero_is_an_error_exactly_where_predict_makes_one():
+    s = checked([[0, 0], [1, 1], [0, 1], [1, 0]], [-1, -1, 1, 1]).solution
+    assert list(s.roles == "misclassified") == list(s.predict(s.model.X) != s.model.y)
+
+
 def test_a_point_on_the_margin_need_not_support_it():
     s = checked([[0, 0], [2, 0], [2, 1]], [-1, 1, 1]).solution
     assert list(s.roles) == ["on margin"] * 3 and list(s.support) == [0, 1]

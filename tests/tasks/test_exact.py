@@ -87,6 +87,15 @@ def test_regression_and_kernels_are_exact():
     flat = svmqp.exact(svmqp.svr([0, 1, 2], [0, 0.02, 0.1]))
     assert (flat.objective, flat.w, flat.b_interval) == (0, (0,), (0, F(1, 10)))
     assert svmqp.exact(svmqp.svr([0, 1, 2], [0, 1, 2], 10, 0.1)).w == (F(9, 10),)
+    assert (
+        np.max(
+            [
+                [a.denominator for a in side]
+                for side in svmqp.exact(svmqp.svr([0, 1, 2], [0, 1, 3], 1, 0.5)).alpha
+            ]
+        )
+        < 10
+    )
     xor, y = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]), [-1, 1, 1, -1]
     for X, kernel in ((xor, Polynomial()), ((xor @ xor.T + 1) ** 2, Precomputed())):
         assert svmqp.exact(svmqp.c_svm(X, y, np.inf, kernel=kernel)).alpha == (F(1, 8),) * 4

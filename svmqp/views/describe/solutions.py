@@ -110,7 +110,9 @@ def _(s: ProblemSolution) -> list[Block]:
 @describe.register
 def _(proof: Proof, lines: Any = None) -> list[Block]:
     def listed(values: Any) -> str:
-        flat = np.array(values, dtype=object).ravel()
+        if np.ndim(values) == 2:
+            return f"{listed(values[0])} above the tube, {listed(values[1])} below"
+        flat = np.array(values, dtype=object)
         shown = list(map(number, flat[:MOST_LISTED]))
         fits = len(flat) <= MOST_LISTED and len(", ".join(shown)) < 80
         return f"({', '.join(shown) if fits else listing(f'{float(x):.5g}' for x in flat)})"
