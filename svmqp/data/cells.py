@@ -1,6 +1,7 @@
 """Read one column's cells as numbers or as words."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -52,13 +53,17 @@ def as_numbers(
     return numbers
 
 
+def plain_spelling(word: str) -> str:
+    """What is left of a word without its case, spacing, final stop and choice of Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().split()).removesuffix(".")
+
+
 def as_words(column: pd.Series, notes: list[str]) -> pd.Series:
     """The column as text. Spellings that differ in case or spaces become the commonest one."""
     text = column.astype("string").astype(object)
     usual: dict[str, str] = {}
     spelling = {
-        word: usual.setdefault(" ".join(word.casefold().split()), word)
-        for word in text.value_counts().index
+        word: usual.setdefault(plain_spelling(word), word) for word in text.value_counts().index
     }
     if merged := [f"{word!r} as {to!r}" for word, to in spelling.items() if word != to]:
         notes.append(f"In column {column.name!r}, read {listing(merged)}.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from svmqp import limits
 from svmqp.arrays import Array, is_dask
-from svmqp.data.cells import as_numbers, as_words, is_dates, tidied
+from svmqp.data.cells import as_numbers, as_words, is_dates, plain_spelling, tidied
 from svmqp.data.dataset import Dataset, left_out, whole_if_possible
 from svmqp.data.tables import Table
 from svmqp.errors import InputError, listing
@@ -88,14 +88,12 @@ def _named_columns(table: Table) -> tuple[pd.DataFrame, list[str]]:
     return pd.DataFrame(columns).dropna(how="all"), notes
 
 
-def _key(name: str) -> str:
-    return " ".join(name.casefold().split())
-
-
 def label_column(names: list[str], label: Any) -> str | None:
     if label is None or label is False:
         return names[-1] if label is None and names else None
-    matches = [n for n in names if n == label] or [n for n in names if _key(n) == _key(str(label))]
+    matches = [n for n in names if n == label] or [
+        n for n in names if plain_spelling(n) == plain_spelling(str(label))
+    ]
     if matches:
         return matches[0]
     if str(label).isdecimal() and 1 <= int(label) <= len(names):
@@ -145,8 +143,10 @@ def _aligned(cells: pd.DataFrame, has_header: bool, schema: Any) -> pd.DataFrame
     if not isinstance(schema, Schema):
         raise InputError("It is a table, but the training data is not. Use one format for both.")
     if has_header and schema.has_header:
-        known = {_key(name): name for name in schema.names}
-        cells = cells.rename(columns=lambda n: n if n in schema.names else known.get(_key(n), n))
+        known = {plain_spelling(name): name for name in schema.names}
+        cells = cells.rename(
+            columns=lambda n: n if n in schema.names else known.get(plain_spelling(n), n)
+        )
         if missing := [repr(name) for name in schema.features if name not in cells]:
             raise InputError(f"It lacks the training data's column {listing(missing)}.")
         return cells
@@ -166,7 +166,7 @@ def _read(column: pd.Series, table: Table, schema: Any, notes: list[str]) -> pd.
 
 
 def _categories(column: pd.Series) -> tuple[str, ...] | None:
-    return None if column.dtype == float else tuple(sorted(column.unique(), key=_key))
+    return None if column.dtype == float else tuple(sorted(column.unique(), key=plain_spelling))
 
 
 def _features(
@@ -187,9 +187,9 @@ def _features(
         if categories is None:
             blocks.append(values[name].to_numpy())
             continue
-        position = {_key(category): k for k, category in enumerate(categories)}
+        position = {plain_spelling(category): k for k, category in enumerate(categories)}
         codes = values[name].map(
-            {word: position.get(_key(word), -1) for word in values[name].unique()}
+            {word: position.get(plain_spelling(word), -1) for word in values[name].unique()}
         )
         blocks.append(codes.to_numpy(int)[:, None] == np.arange(len(categories)))
         notes.append(f"Text column {name!r} became indicators for {listing(categories)}.")
@@ -202,8 +202,10 @@ def _labels(column: pd.Series, like: Dataset | None) -> Array:
     if column.dtype == float:
         return whole_if_possible(column.to_numpy())
     spelling = (
-        {_key(str(label)): str(label) for label in np.unique(like.y)}
+        {plain_spelling(str(label)): str(label) for label in np.unique(like.y)}
         if like and not is_dask(like.y)
         else {}
     )
-    return column.map({w: spelling.get(_key(w), w) for w in column.unique()}).to_numpy(str)
+    return column.map({w: spelling.get(plain_spelling(w), w) for w in column.unique()}).to_numpy(
+        str
+    )

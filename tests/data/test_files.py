@@ -42,6 +42,7 @@ SAVED_FORMS = {
     "pandas index": pd.DataFrame(ROWS, columns=HEADER).to_csv(),
     "R's row names": text([HEADER, *([str(i), *row] for i, row in enumerate(ROWS))]),
     "label case": text().replace("yes", " YES ", 2),
+    "label forms": text().replace("yes", "ｙｅｓ", 1).replace("no", "no.", 1),
     "unicode minus": text().replace("-", "−"),
     "identifier": text(
         [["patient_id", *HEADER], *([str(900 + 3 * i), *r] for i, r in enumerate(ROWS))]
