@@ -1,0 +1,88 @@
+"""Time each feature through the function, the estimator and the command, small and large."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import svmqp
+from svmqp.kernels import RBF
+
+FEATURES = 15
+
+
+def rows(count: int) -> tuple[Any, Any, Any]:
+    """Correlated, skewed features, with a curved target and unbalanced labels."""
+    random = np.random.default_rng(7)
+    X = random.gamma(2, size=(count, FEATURES)) @ (np.eye(FEATURES) + 0.1)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    t = X[:, 0] - X[:, 1] + np.sin(2 * X[:, 2]) + random.normal(size=count) / 2
+    return X, np.where(t > 0.7, 1, -1), t
+
+
+def command(*words: Any) -> None:
+    subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
+
+
+def svmqp_command(*words: Any) -> None:
+    command("-m", "svmqp", *words)
+
+
+def jobs(X: Any, y: Any, t: Any, file: Path) -> dict[str, Callable[[], Any]]:
+    kernel, page = RBF(1 / FEATURES), file.with_suffix(".html")
+    return {
+        "load": lambda: svmqp.load(file),
+        "check": lambda: svmqp.check(svmqp.c_svm(X, y)),
+        "solve": lambda: svmqp.solve(svmqp.c_svm(X, y)),
+        "SVC, linear": lambda: svmqp.SVC(kernel="linear").fit(X, y),
+        "solve, ν-SVR": lambda: svmqp.solve(svmqp.nu_svr(X, t)),
+        "solve, logistic": lambda: svmqp.solve(svmqp.logistic(X, y)),
+        "solve, a variant": lambda: svmqp.solve(svmqp.gallery.sign(X, y)),
+        "audit": lambda: svmqp.audit(svmqp.c_svm(X, y), w=np.ones(FEATURES), b=0),
+        "derive": lambda: svmqp.derive(svmqp.gallery.sign(X, y)).latex(),
+        "report": lambda: svmqp.report(svmqp.solve(svmqp.c_svm(X, y)), page),
+        "command: check": lambda: svmqp_command("check", file),
+        "command: solve": lambda: svmqp_command("solve", file, "--test", file),
+        "* solve, RBF": lambda: svmqp.solve(svmqp.c_svm(X, y, kernel=kernel)),
+        "* SVR, RBF": lambda: svmqp.SVR().fit(X, t),
+        "* OneClassSVM": lambda: svmqp.OneClassSVM().fit(X),
+        "* SVC, cubic": lambda: svmqp.SVC(kernel="poly").fit(X, y),
+        "* exact": lambda: svmqp.exact(svmqp.c_svm(X.round(3), y)),
+        "* path": lambda: svmqp.path(X, y),
+        "* command: solve, RBF": lambda: svmqp_command("solve", file, "--kernel", "rbf"),
+    }
+
+
+def seconds(job: Callable[[], Any]) -> str:
+    start = time.perf_counter()
+    job()
+    return f"{time.perf_counter() - start:.2g}"
+
+
+def main() -> None:
+    sizes, table = (300, 300, 10_000, 100_000), dict[str, list[str]]()
+    with tempfile.TemporaryDirectory() as folder:
+        for count in sizes:  # the first round loads and compiles
+            X, y, t = rows(count)
+            file = Path(folder) / "rows.csv"
+            pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(file, index=False)
+            for name, job in jobs(X, y, t, file).items():
+                too_slow = name.startswith("*") and count > 10_000
+                table.setdefault(name.lstrip("* "), []).append("" if too_slow else seconds(job))
+    print("| Seconds for | " + " | ".join(f"{count:,} rows" for count in sizes[1:]) + " |")
+    print("|---" * len(sizes) + "|")
+    for name, times in table.items():
+        print(f"| {name} | {' | '.join(times[1:])} |")
+    print("import cvxpy:", seconds(lambda: command("-c", "import cvxpy")))
+    print("svmqp --help:", seconds(lambda: svmqp_command("--help")))
+    print("verify a right dual:", seconds(lambda: svmqp.verify(svmqp.c_svm, svmqp.c_svm)))
+
+
+if __name__ == "__main__":
+    main()
