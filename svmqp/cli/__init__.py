@@ -1,5 +1,8 @@
 """The `svmqp` command. It imports the numerical libraries only once a subcommand runs."""
 
+import atexit
+import gc
+
 import click
 
 from svmqp import __version__
@@ -14,6 +17,9 @@ def main() -> None:
 
     The exit status is 0 if the claim holds, 1 if it does not, and 2 for bad input.
     """
+    # Looking for garbage among the libraries' objects, at import and at exit, slows a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 for command in (fitting.check, fitting.solve, fitting.audit, deriving.derive, deriving.verify):
