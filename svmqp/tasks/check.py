@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmqp import limits
 from svmqp.arrays import stored
@@ -46,10 +47,12 @@ def check(model: Any, *, tol: float | None = None, solver: str | None = None) ->
     require_model(model, "check")
     tol = tolerance(tol)
     rows = len(model.sample)
-    entries = rows**2
+    entries, fill_in = rows**2, 0
     if model.embedding.explicit:
         entries = stored(model.features).size + model.features.shape[1]
-    if solver is None and (rows > MOST_ROWS or entries > MOST_ENTRIES):
+        if sparse.issparse(model.features):  # a solver's factors are dense even if X is not
+            fill_in = min(model.features.shape) ** 2 // 10
+    if solver is None and (rows > MOST_ROWS or entries + fill_in > MOST_ENTRIES):
         note = (
             f"Past {MOST_ROWS:,} rows or {MOST_ENTRIES:,} entries, two CVXPY solves are slow. "
             "One engine run gave both sides, and the certificate is the same."

@@ -156,8 +156,11 @@ def test_a_small_check_never_loads_the_compiler():
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
 
 
-def test_a_large_check_says_that_it_used_an_engine():
-    result = svmqp.check(svmqp.c_svm(*blobs(7000)))
+@pytest.mark.parametrize(
+    "X", [blobs(7000)[0], sparse.random_array((2000, 5000), density=2e-3, rng=0)]
+)
+def test_a_large_check_says_that_it_used_an_engine(X):
+    result = svmqp.check(svmqp.c_svm(X, blobs(X.shape[0])[1]))
     assert result.ok and "One engine run" in str(result)
 
 
