@@ -157,7 +157,6 @@ def _cells(lines: list[str], first: int, separator: str, comma: bool, names: Row
             keep_default_na=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            float_precision="round_trip",
             low_memory=False,
         )
     except pd.errors.ParserError:

@@ -135,3 +135,9 @@ def test_a_test_file_follows_the_training_file(tmp_path):
         loaded(tmp_path, "colour,y\nred,u\n", like=train)
     train = loaded(tmp_path, "1 0:1 3:1\n-1 1:1\n")
     assert np.array_equal(loaded(tmp_path, "1 1:5\n", like=train).X.toarray(), [[0, 5, 0, 0]])
+
+
+def test_every_digit_of_a_number_is_kept(tmp_path):
+    values = np.random.default_rng(0).normal(size=2000).tolist()
+    data = loaded(tmp_path, "a,y\n" + "".join(f"{value!r},1\n" for value in values))
+    assert data.X[:, 0].tolist() == values

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import svmqp
 from svmqp.kernels import RBF
-from tests.support import awkward, blobs, reference_cases
+from tests.support import DATA, awkward, blobs, needs_reference, reference_cases
 
 SOME_C = 10 ** np.random.default_rng(0).uniform(-3, 3, 8)
 
@@ -65,3 +65,12 @@ def test_small_grids_full_of_ties_do_not_break_it(seed, kernel):
 @reference_cases("hard")
 def test_it_is_right_on_the_hard_cases(case):
     assert_the_path_is_right(svmqp.path(case["X"], case["y"]))
+
+
+@needs_reference
+@pytest.mark.parametrize(
+    "name", ["esl_mixture.csv", "heart_scale.libsvm", "ionosphere.csv", "pima.csv"]
+)
+def test_it_is_right_on_real_data_with_a_kernel(name):
+    data = svmqp.load(DATA / name).standardized()
+    assert_the_path_is_right(svmqp.path(data.X, data.y, kernel=RBF(1 / data.X.shape[1])))
