@@ -54,6 +54,12 @@ def added_up(positions: Array, values: Array, length: int) -> Array:
     return totals
 
 
+def ranked(values: Array, rank: int) -> float:
+    """The value at this position in sorted order, or the largest if there are too few."""
+    rank = min(rank, len(values) - 1)
+    return np.partition(values, rank)[rank]
+
+
 def spaced(count: int, most: int) -> slice:
     """At most `most` evenly spaced positions out of `count`."""
     return slice(None, None, max(1, -(-count // most)))

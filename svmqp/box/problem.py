@@ -74,6 +74,9 @@ class Box:
     def rows_of(self, variables: Array) -> Array:
         return variables if self.row is None else self.row[variables]
 
+    def per_variable(self, by_row: Array) -> Array:
+        return by_row if self.row is None else by_row[self.row]
+
     def beta(self, alpha: Array) -> Array:
         """Each row's coefficient in w."""
         signed = self.sign * alpha
@@ -85,7 +88,7 @@ class Box:
 
     def residuals(self, scores: Array) -> Array:
         """tᵢ − w·φ(xᵢ): the offset that would put variable i exactly on its margin."""
-        return self.target - (scores if self.row is None else scores[self.row])
+        return self.target - self.per_variable(scores)
 
     def violations(self, scores: Array, offsets: Array) -> Array:
         """vᵢ, which is positive where a margin is not met."""

@@ -28,7 +28,7 @@ Values = Mapping[Symbol, Array]
 
 def certify(d: Dualised, values: Values, tol: float, unit: float = 1.0) -> Certificate:
     """`values` has every variable and multiplier. Objectives below `unit` count as small."""
-    by_id = {symbol.value.id: values[symbol] for symbol in d.primal.symbols("primal")}
+    by_id = {symbol.value.id: values[symbol] for symbol in d.variables}
     by_id = {v.id: np.zeros(v.shape) for v in d.problem.variables()} | by_id
     sign = -1 if d.primal.negated else 1
     p = sign * trees.value_at(d.problem.objective.expr, by_id).item()

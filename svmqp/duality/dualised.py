@@ -37,10 +37,17 @@ class Dualised:
         """The dual before any elimination. Its equations' multipliers are the primal variables."""
         return built(self.full.dual)
 
+    @cached_property
+    def variables(self) -> list[Symbol]:
+        return self.primal.symbols("primal")
+
+    @cached_property
+    def multipliers(self) -> list[Symbol]:
+        """Those of the primal's constraints, in their order."""
+        return [relation.about for relation in self.primal.relations if relation.about]
+
     def label(self, symbol: Symbol) -> str:
         """The name by which the user knows a variable or a multiplier."""
-        siblings = self.primal.symbols("primal") + [
-            r.about for r in self.primal.relations if r.about
-        ]
+        siblings = self.variables + self.multipliers
         is_alone = sum(s.kind == symbol.kind and s.wanted == symbol.wanted for s in siblings) == 1
         return symbol.wanted[0] if is_alone and symbol.wanted[0] else symbol.name

@@ -26,8 +26,7 @@ from svmqp.duality.symbols import Symbol
 
 def steps(d: Dualised, strong_duality: str) -> list[Step]:
     SIZES.set(sizes(data_matrix(d.primal)))
-    variables = d.primal.symbols("primal")
-    multipliers = [relation.about for relation in d.primal.relations if relation.about]
+    variables, multipliers = d.variables, d.multipliers
     hidden = [copy for copy, form in d.full.stand_ins.items() if form.symbol]
     rewrites = [part for part in d.full.linearised if part.multipliers[0] not in hidden]
     maximisers = multipliers + [symbol for part in rewrites for symbol in part.multipliers]

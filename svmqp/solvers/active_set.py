@@ -93,8 +93,7 @@ def _advance(equations: Any, alpha: Array, free: Array, move: Move) -> Array:
 def _wrong_side(equations: Any, w: Array, alpha: Array, is_free: Array, anchors: Array) -> Array:
     """The fixed variables that the dual would gain by moving, the steepest first."""
     box: Box = equations.box
-    scores = box.space.scores(w)
-    scores = scores if box.row is None else scores[box.row]
+    scores = box.per_variable(box.space.scores(w))
     anchor = anchors[box.group]
     v = box.sign * ((box.target - box.target[anchor]) - (scores - scores[anchor]))
     wrong = np.flatnonzero(~is_free & np.where(v > 0, alpha < box.cap, (v < 0) & (alpha > 0)))

@@ -53,7 +53,7 @@ def explain_no_optimum(d: Dualised) -> None:
         raise InfeasibleError(f"{message} Loosen or drop one of them.", [*named])
     if growing := runaway_variables(d.problem):
         ids = {variable.id for variable in growing}
-        variables = [d.label(s) for s in d.primal.symbols("primal") if s.value.id in ids]
+        variables = [d.label(s) for s in d.variables if s.value.id in ids]
         loose = [name for name, c in named.items() if ids & {v.id for v in c.variables()}]
         held = f"and {listing(loose)} cannot stop that" if loose else "which no constraint limits"
         raise UnboundedError(

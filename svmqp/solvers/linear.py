@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from svmqp.arrays import Array
+from svmqp.arrays import Array, ranked
 from svmqp.box.equations import MarginEquations
 from svmqp.box.losses import Hinge
 from svmqp.box.offsets import best_offsets, midpoints
@@ -83,9 +83,9 @@ def estimate(box: Box, start: Point | None, fewest: int) -> Point:
     length, settled = 1.0, 0
     for step in range(MOST_STEPS):
         distances = np.abs(v)
-        least = max(_smallest(distances[g], fewest // groups) for g in box.members)
+        least = max(ranked(distances[g], fewest // groups) for g in box.members)
         if width == np.inf:
-            width = _smallest(distances, max(fewest, len(box) // 10))
+            width = ranked(distances, max(fewest, len(box) // 10))
         elif step and length > 0.5:
             width *= NARROWING
         settled += width <= least
@@ -99,8 +99,7 @@ def estimate(box: Box, start: Point | None, fewest: int) -> Point:
         alpha = cap * np.clip(share, 0, 1)
         solve = newton_system(box, cap[corner] / (2 * width), corner)
         dw, db, _ = solve(np.zeros(len(corner)), box.combine(alpha) - w, box.imbalance(alpha))
-        scores = space.scores(dw)
-        dv = -box.sign * ((scores if box.row is None else scores[box.row]) + db[box.group])
+        dv = -box.sign * (box.per_variable(space.scores(dw)) + db[box.group])
         along, bend, rate, priced = (
             w @ dw + db @ box.totals,
             float(dw @ dw),
@@ -114,8 +113,3 @@ def estimate(box: Box, start: Point | None, fewest: int) -> Point:
 
 def _slope(along: float, bend: float, share: Array, rate: Array, priced: Array, t: float) -> float:
     return along + t * bend + float(np.clip(share + t * rate, 0, 1) @ priced)
-
-
-def _smallest(values: Array, rank: int) -> float:
-    rank = min(rank, len(values) - 1)
-    return np.partition(values, rank)[rank]

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import EPS, Array, dense_if_quicker
+from svmqp.arrays import EPS, Array, dense_if_quicker, ranked
 from svmqp.box.losses import Hinge
 from svmqp.box.problem import Box, Point
 from svmqp.box.spaces import Coordinates
@@ -167,8 +167,7 @@ def subsample(box: Box, count: int) -> Box:
 def plan_around(point: Point, sample: Box, keep: int, total: int) -> Plan:
     """A plan that keeps about `keep` of `total` variables, judging by a sample of them."""
     distances = np.abs(violations(sample, point))
-    rank = min(len(distances) - 1, len(distances) * keep // total)
-    return Plan([point], float(np.partition(distances, rank)[rank]), keep / total)
+    return Plan([point], float(ranked(distances, len(distances) * keep // total)), keep / total)
 
 
 def usual_keep(count: int, features: int) -> int:

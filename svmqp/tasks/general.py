@@ -12,7 +12,6 @@ from svmqp.arrays import Array, stored
 from svmqp.certify.certificate import Certificate, relative_gap
 from svmqp.certify.general import certify
 from svmqp.duality.dualised import Dualised
-from svmqp.duality.naming import in_python
 from svmqp.duality.source import orientation
 from svmqp.duality.symbols import Symbol
 from svmqp.errors import InputError, NotCertifiedError
@@ -60,7 +59,7 @@ def check_problem(d: Dualised, tol: float, solver: str | None = None, unit: floa
         )
         runs.append(("primal", primal_solver, raw))
         if raw.values:
-            points.append({s: raw.values[s.value.id] for s in d.primal.symbols("primal")})
+            points.append({s: raw.values[s.value.id] for s in d.variables})
         raw = conic.run(
             d.unreduced, dual_solver, None, worth, **conic.TIGHT[dual_solver] if tight else {}
         )
@@ -91,13 +90,9 @@ def _plans(d: Dualised, solver: str | None) -> Iterator[tuple[str, str, bool]]:
 
 def dual_values(d: Dualised, raw: conic.RawAnswer) -> tuple[Values, Values]:
     """The multipliers, and the primal point that is recovered from the stationarity equations."""
-    by_name = {in_python(v.name()): raw.values[v.id] for v in d.unreduced.variables()}
-    symbols = [r.about for r in d.primal.relations if r.about] + [
-        s for part in d.full.linearised for s in part.multipliers
-    ]
-    multipliers = {
-        s: np.asarray(by_name.get(in_python(s.name), np.zeros(s.shape))) for s in symbols
-    }
+    by_name = {v.name(): raw.values[v.id] for v in d.unreduced.variables()}
+    symbols = d.multipliers + [s for part in d.full.linearised for s in part.multipliers]
+    multipliers = {s: np.asarray(by_name.get(s.name, np.zeros(s.shape))) for s in symbols}
     recovered = {
         equation.about: -orientation(equation) * np.reshape(price, equation.about.shape)
         if price is not None

@@ -45,8 +45,7 @@ def audit_general(
 
 
 def _symbols(d: Dualised) -> dict[str, Symbol]:
-    multipliers = [relation.about for relation in d.primal.relations if relation.about]
-    return {d.label(symbol): symbol for symbol in [*multipliers, *d.primal.symbols("primal")]}
+    return {d.label(symbol): symbol for symbol in d.multipliers + d.variables}
 
 
 def _by_symbol(d: Dualised, given: dict[str, Any]) -> Values:

@@ -41,15 +41,15 @@ class ProblemSolution(Displayed):
 
     @property
     def values(self) -> Mapping[str, Any]:
-        return self._named(self.dualised.primal.symbols("primal"))
+        return self._named(self.dualised.variables)
 
     @property
     def multipliers(self) -> Mapping[str, Any]:
         """Shadow prices: the rate at which the optimum improves as left ≤ right is loosened."""
-        return self._named([relation.about for relation in self.dualised.primal.relations])
+        return self._named(self.dualised.multipliers)
 
     def value_of(self, expression: Any) -> Array:
-        variables = self.dualised.primal.symbols("primal")
+        variables = self.dualised.variables
         return trees.value_at(expression, {s.value.id: self.by_symbol[s] for s in variables})
 
     def __getattr__(self, name: str) -> Any:
@@ -73,15 +73,11 @@ class VariantSolution(Solution):
         cls, variant: Variant, found: ProblemSolution, method: str = "derived dual"
     ) -> "VariantSolution":
         model, prices = variant.base, found.multipliers
-        alpha = model.margin_multipliers(prices)
-        alpha = np.where(alpha > SOLVER_NOISE * alpha.max(), alpha, 0)
+        raw = model.margin_multipliers(prices)
+        alpha = np.where(raw > SOLVER_NOISE * raw.max(), raw, 0)
         if not variant.touches(model.xi):  # or else C is no longer the cap on α
             alpha = np.where(alpha > (1 - SOLVER_NOISE) * model.box.cap, model.box.cap, alpha)
-        w = (
-            found.values["w"]
-            if model.embedding.explicit
-            else model.box.combine(model.margin_multipliers(prices))
-        )
+        w = found.values["w"] if model.embedding.explicit else model.box.combine(raw)
         b = float(found.value_of(model.b)) - model.shift(model.box, w)
         widths = {name: found.values[name] for name in ("rho", "epsilon") if name in found.values}
         offsets = b + (model.spread(**widths) if len(model.box.totals) > 1 else np.zeros(1))

@@ -73,7 +73,7 @@ class Truth:
             prices = self.solution.multipliers
             return {c.label: 2 * bool(np.any(prices[c.label])) for c in self.problem.constraints}
         d = self.dualised
-        values = {s.value.id: self.solution.values[d.label(s)] for s in d.primal.symbols("primal")}
+        values = {s.value.id: self.solution.values[d.label(s)] for s in d.variables}
         levels = {}
         for relation in d.primal.relations:
             name, (left, right, _) = d.label(relation.about), trees.excess(relation.source)
@@ -119,10 +119,7 @@ def second_solver() -> str:
 
 def _is_repeated(d: Dualised, solution: Any) -> bool:
     raw = conic.run(d.problem, second_solver(), **conic.TIGHT[second_solver()])
-    pairs = [
-        (solution.values[d.label(s)], raw.values.get(s.value.id))
-        for s in d.primal.symbols("primal")
-    ]
+    pairs = [(solution.values[d.label(s)], raw.values.get(s.value.id)) for s in d.variables]
     pairs += [
         (solution.multipliers[d.label(r.about)], price)
         for r, price in zip(d.primal.relations, raw.multipliers)
