@@ -10,6 +10,8 @@ Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # an Array, a scipy.sparse.csr_array or a Dask array, which share no base
 
 EPS = float(np.finfo(float).eps)
+ROUNDING = 256 * EPS  # of the terms of a sum: what their rounding errors may add up to
+EXACT = 4 * ROUNDING  # a relative error that is no more than that, with room for a few such sums
 ZERO_EIGENVALUE = 1e-14  # of the largest: about what rounding leaves of an eigenvalue of 0
 TINY = 1e-300  # stands in for 0 as a divisor, and leaves room to divide by it
 
@@ -49,6 +51,28 @@ def squared_norms(A: Matrix) -> Array:
 def stored(A: Matrix) -> Array:
     """The entries that take memory."""
     return A.data if sparse.issparse(A) else A
+
+
+def ratio(part: Array | float, whole: Array | float) -> Array:
+    """part / whole, which is 0 if the part is 0 and infinite if it cannot be told."""
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(
+            np.where(part == 0, 0, np.divide(part, whole)), nan=np.inf, posinf=np.inf
+        )
+
+
+def rescaled(A: Matrix, left: Array | float, right: Array | float = 1.0) -> Matrix:
+    """A CSR matrix with each row and each column multiplied by its factor."""
+    left, right = (np.broadcast_to(*pair) for pair in zip((left, right), A.shape))
+    data = A.data * np.repeat(left, np.diff(A.indptr)) * right[A.indices]
+    return sparse.csr_array((data, A.indices.copy(), A.indptr.copy()), A.shape)
+
+
+def assembled(entries: list[tuple], size: int) -> Matrix:
+    """A square CSR matrix, from triples of values, rows and columns that broadcast together."""
+    triples = [np.broadcast_arrays(*triple) for triple in entries]
+    values, rows, columns = (np.hstack([t[k].ravel() for t in triples]) for k in range(3))
+    return sparse.csr_array((values, (rows, columns)), (size, size))
 
 
 def added_up(positions: Array, values: Array, length: int) -> Array:

@@ -11,7 +11,6 @@ from fractions import Fraction
 from html import escape
 from typing import Protocol
 
-import numpy as np
 from tabulate import tabulate
 
 from svmqp.arrays import Array
@@ -20,7 +19,6 @@ from svmqp.errors import listing
 WIDTH = 100
 MAX_LISTED = 15  # rows in a table that could run on
 SHORT_FRACTION = 10**7  # a longer numerator or denominator is harder to read than a decimal
-PRINTED_AS_ZERO = 1e-9  # of a vector's largest entry: a conic solver's noise
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -28,9 +26,8 @@ def printable(text: object) -> str:
     return CONTROL.sub(lambda match: repr(match[0])[1:-1], str(text))
 
 
-def point(values: Array, rounded: bool = False) -> str:
-    noise = PRINTED_AS_ZERO * np.abs(values).max(initial=0) if rounded else 0
-    listed = listing(f"{value * (abs(value) > noise) + 0.0:.5g}" for value in values)
+def point(values: Array) -> str:
+    listed = listing(f"{value + 0.0:.5g}" for value in values)
     return listed if len(values) == 1 else f"({listed})"
 
 

@@ -1,6 +1,6 @@
 """The errors that svmqp raises, and the words that their messages share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -143,6 +143,9 @@ class InfeasibleError(InputError):
     ----------
     constraints : tuple of str
         The names of some that cannot all hold, though any fewer of them can.
+    multipliers : mapping
+        Farkas's certificate, which has a λ for each of them, not negative for an inequality. The
+        sum of λ·(left − right) is above 0 at every point, so some left ≤ right fails there.
 
     Examples
     --------
@@ -155,9 +158,10 @@ class InfeasibleError(InputError):
     ('low', 'high')
     """
 
-    def __init__(self, message: str, constraints: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, multipliers: "Mapping[str, Array] | None" = None) -> None:
         super().__init__(message)
-        self.constraints = tuple(constraints)
+        self.multipliers = dict(multipliers or {})
+        self.constraints = tuple(self.multipliers)
 
 
 class UnboundedError(InputError):
@@ -169,6 +173,9 @@ class UnboundedError(InputError):
         The names of the variables that run away.
     constraints : tuple of str
         The names of the constraints on them, which do not stop that.
+    point, ray : mapping
+        The proof, with a value for each variable by name. For every t ≥ 0, point + t·ray is
+        feasible, and the objective there improves in proportion to t.
 
     Examples
     --------
@@ -182,10 +189,15 @@ class UnboundedError(InputError):
     """
 
     def __init__(
-        self, message: str, variables: Sequence[str] = (), constraints: Sequence[str] = ()
+        self,
+        message: str,
+        constraints: Sequence[str] = (),
+        point: "Mapping[str, Array] | None" = None,
+        ray: "Mapping[str, Array] | None" = None,
     ) -> None:
         super().__init__(message)
-        self.variables, self.constraints = tuple(variables), tuple(constraints)
+        self.constraints, self.point, self.ray = tuple(constraints), point or {}, ray or {}
+        self.variables = tuple(name for name, direction in self.ray.items() if direction.any())
 
 
 class NotCertifiedError(SvmqpError, ValueError):

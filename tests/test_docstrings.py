@@ -16,7 +16,16 @@ MODULES = [
     if ">>> " in path.read_text("utf-8")
 ]
 # These are for the package's own layers. Their docstrings are a sentence.
-INTERNAL = {"rebuilt", "require_predictor", "labels", "tally", "block", "diagonal", "expanded"}
+INTERNAL = {
+    "rebuilt",
+    "centred",
+    "require_predictor",
+    "labels",
+    "tally",
+    "block",
+    "diagonal",
+    "expanded",
+}
 
 
 def public():

@@ -34,6 +34,7 @@ def audit(
     alpha: Any = None,
     mu: Any = None,
     tol: float | None = None,
+    **named: Any,
 ) -> Result:
     """Judge whether an answer from elsewhere is optimal.
 
@@ -51,6 +52,8 @@ def audit(
     tol : float, optional
         The largest relative gap and KKT residual to accept, which is 1e-6 by default. With 0, or by
         default for an answer in fractions, the audit is exact, for the models that `exact` covers.
+    **named : array_like
+        Any other variable or multiplier of a variant or a plain problem, by its name.
 
     Returns
     -------
@@ -64,7 +67,7 @@ def audit(
     >>> svmqp.audit(model, w=[0.5, 0.5], b=-2).ok, svmqp.audit(model, w=[0.5, 0.5], b=-1.5).ok
     (True, False)
     """
-    model, given = as_model(model), {"w": w, "b": b, "xi": xi, "alpha": alpha, "mu": mu}
+    model, given = as_model(model), {"w": w, "b": b, "xi": xi, "alpha": alpha, "mu": mu, **named}
     given = {name: value for name, value in given.items() if value is not None}
     if (fitted is None) == (not given):
         raise InputError("audit needs either a fitted model, or some of w=, b=, xi=, alpha=, mu=.")
@@ -81,6 +84,8 @@ def audit_each(model: Model, answers: Sequence[Given], tol: float | None) -> Res
 
 
 def _judged(model: Model, given: Given, tol: float | None) -> Result:
+    if model.box is not None and (others := given.keys() - {"w", "b", "xi", "alpha", "mu"}):
+        raise InputError(f"An audit of the {model.title} takes no {min(others)}=.")
     if tol == 0 or (tol is None and _has_fractions(given) and not why_not_exact(model)):
         return audit_exactly(model, given)
     tol = validate.tolerance(tol, CONIC_TOLERANCE)

@@ -21,11 +21,12 @@ def check(
     model : Model or cvxpy.Problem
         A preset, a variant, or any convex problem.
     tol : float, optional
-        The largest relative gap and KKT residual to accept. The default is 1e-8 for a preset, and
-        1e-6 otherwise.
+        The largest relative gap and KKT residual to accept. The default is 1e-8 for a preset or any
+        linear or quadratic program, and 1e-6 otherwise.
     solver : {"osqp", "ecos", "clarabel"}, optional
-        The only solver to use. By default, the next one takes over if a certificate fails, and an
-        engine gives both sides of a problem that is too large for them.
+        The only solver to use. By default, a variant or a plain problem goes to Clarabel. For a
+        preset the next one takes over if a certificate fails, and an engine gives both sides of
+        one that is too large for them.
 
     Returns
     -------

@@ -7,7 +7,6 @@ from typing import Any
 import cvxpy as cp
 
 from svmqp.arrays import Array
-from svmqp.certify.certificate import CONIC_TOLERANCE
 from svmqp.conic.diagnosis import strong_duality
 from svmqp.conic.pair import solve_pair
 from svmqp.display import Block, Displayed
@@ -149,7 +148,7 @@ class Derivation(Displayed):
         >>> svmqp.derive(svmqp.c_svm([0, 2], [-1, 1])).recover().values["w"].round(4)
         array([1.])
         """
-        return solve_pair(self.model, CONIC_TOLERANCE)[0].solution
+        return solve_pair(self.model, self.model.default_tol, both=False)[0].solution
 
     def _describe(self, lines: Array | None = None) -> list[Block]:
         return [Steps(self.steps)]

@@ -17,8 +17,8 @@ def solve(model: Model | cp.Problem, *, tol: float | None = None) -> Solution:
     model : Model or cvxpy.Problem
         A preset, a variant, or any convex problem.
     tol : float, optional
-        The largest relative gap and KKT residual to accept. The default is 1e-8 for a preset, and
-        1e-6 otherwise.
+        The largest relative gap and KKT residual to accept. The default is 1e-8 for a preset or any
+        linear or quadratic program, and 1e-6 otherwise.
 
     Returns
     -------

@@ -128,6 +128,10 @@ class Box:
         linear = (self.sign * self.target) @ alpha
         return linear - norm_squared / 2 - self.loss.conjugate(alpha).sum()
 
+    def capped(self, alpha: Array, noise: float) -> Array:
+        """α, with each entry that is within this relative error of its cap put on it."""
+        return np.where(np.abs(alpha - self.cap) <= noise * alpha, self.cap, alpha)
+
     def repaired(self, alpha: Array) -> Array:
         """A feasible α near the given one. Variables leave their bounds only if they must."""
         alpha = np.clip(alpha, 0, self.cap)

@@ -11,9 +11,10 @@ from svmqp.display import Block, Displayed, Paragraph, Table, number
 from svmqp.errors import name_rows
 
 TOLERANCE = 1e-8  # half of float64's digits, which polishing reaches with room to spare
-CONIC_TOLERANCE = 1e-6  # what a good conic solver reaches without polishing
+CONIC_TOLERANCE = 1e-6  # for curved problems, where polishing may not converge, and for audits
 ROUNDED_GAP = 16 * EPS  # what summing the objectives leaves between two equal values
 BELOW_ZERO = 1e-11  # only rounding puts p below d; any more, and the arithmetic is suspect
+SLATER = "Slater's condition"  # the name of the row that a problem gets only if it fails
 WORST_ROWS = 5
 MINOR_SHARE = 1e-3  # a row that adds less than this share of the worst row's term is not named
 
@@ -58,9 +59,10 @@ class Certificate(Displayed):
     Attributes
     ----------
     p, d : float
-        The primal and the dual objective. For a minimisation, d ≤ d* ≤ p* ≤ p.
+        The primal and the dual objective. For a minimisation, d ≤ d* ≤ p* ≤ p. One that
+        comes from no feasible point bounds nothing, and is infinite.
     gap : float
-        (p − d) / max(|p|, |d|).
+        (p − d) / max(|p|, |d|), leaving out any constant term of the objective.
     kkt : sequence of Condition
         Each has a `name`, `formula`, `residual`, `ok` and, if it fails, its worst `rows`. The
         table is indexed by position or by name, and `kkt.failed` lists the failures.
@@ -89,7 +91,8 @@ class Certificate(Displayed):
     @property
     def error(self) -> float:
         """The smallest tolerance at which this would hold."""
-        errors = [abs(self.gap), *(condition.residual for condition in self.kkt)]
+        gap = 0 if self.gap == np.inf and self.kkt.failed else self.gap  # it follows from those
+        errors = [abs(gap), *(condition.residual for condition in self.kkt)]
         return float(np.nan_to_num(errors, nan=np.inf, posinf=np.inf).max())
 
     def _describe(self, lines: Array | None = None) -> list[Block]:
@@ -107,8 +110,15 @@ def headline(c: Certificate) -> Paragraph:
 
 def bounds(c: Certificate, primal_source: str = "", dual_source: str = "") -> Table:
     rows = [["primal p", number(c.p), primal_source], ["dual d", number(c.d), dual_source]]
-    gap = ["gap", f"{c.gap:.1e}" if c.gap else "0", "relative; the optimum lies between d and p"]
+    gap = ["gap", f"{c.gap:.1e}" if c.gap else "0", _proved(c)]
     return Table([*rows, gap])
+
+
+def _proved(c: Certificate) -> str:
+    if np.inf in (abs(c.p), abs(c.d)):
+        bound = [name for name, value in (("p", c.p), ("d", c.d)) if abs(value) != np.inf]
+        return f"only {bound[0]} is a bound on the optimum" if bound else "no bound is proved"
+    return "relative; the optimum lies between d and p"
 
 
 def summed(certificates: Sequence[Certificate]) -> Certificate:

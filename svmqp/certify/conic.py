@@ -2,122 +2,238 @@
 
 At any primal point x and multipliers, p − d is the sum of a complementary-slackness term for each
 constraint, a Fenchel–Young term for each nonlinear function, and the stationarity residuals times
-x. The primal side is evaluated by CVXPY itself, so that it shares no mistake with the derivation.
+x. Each is judged as a share of the objective. Feasibility is also judged entry by entry, against
+the size of that entry's own terms. Both are ratios, so that no verdict depends on units.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
+import cvxpy as cp
 import numpy as np
 
-from svmqp.arrays import Array
-from svmqp.certify.certificate import Certificate, Condition, Conditions, judged, relative_gap
+from svmqp.arrays import EPS, EXACT, ROUNDING, Array, ratio
+from svmqp.certify.certificate import (
+    ROUNDED_GAP,
+    SLATER,
+    Certificate,
+    Condition,
+    Conditions,
+    judged,
+)
 from svmqp.duality import trees
 from svmqp.duality.cones import Cone
 from svmqp.duality.dualised import Dualised
-from svmqp.duality.expressions import Call, Form, Relation, Values, evaluate
+from svmqp.duality.expressions import Call, Form, Measure, Program, Relation, Symbol, Values
 from svmqp.duality.printers.formulas import SENSES, Formula
 from svmqp.duality.printers.notation import Notation
+from svmqp.duality.stages.lagrangian import Linearised
 
-ZERO = 1e-8  # a relative gap means nothing at an optimum this near 0, so the gap must be this small
-ZERO_SCALE = 1e-2  # and is measured against this, so that the default tolerance asks for that
+CANCELLED = 1e-4  # an objective that cancels to less than this share of its terms is judged by them
+SAME_VALUE = 1e-6  # of its size; CVXPY's value of a form is nearer to ours unless we misread it
+ORDER = ("primal", "dual", "stationarity", "subgradient", "complementary", "Slater's")
 TEXT = Notation("text")
 
 
-def certify(d: Dualised, values: Values, tol: float, unit: float = 1.0) -> Certificate:
-    """`values` has every variable and multiplier. Objectives below `unit` count as small."""
-    by_id = {symbol.value.id: values[symbol] for symbol in d.variables}
-    by_id = {v.id: np.zeros(v.shape) for v in d.problem.variables()} | by_id
-    sign = -1 if d.primal.negated else 1
-    p = sign * trees.value_at(d.problem.objective.expr, by_id).item()
-    p = p if _in_domain(d, values) else np.inf
-    lower = float(evaluate(d.full.dual.objective, values))
-    scale, gap = max(abs(p), abs(lower)), relative_gap(p, lower)
-    if scale <= ZERO * unit:
-        scale = ZERO_SCALE * unit
-        gap = (p - lower) / scale
-    scale = scale if np.isfinite(scale) else unit
-    rows = [
-        *_of_constraints(d, values, by_id, scale, tol, unit),
-        *_of_functions(d, values, scale, tol, unit),
-        *_of_variables(d, values, scale, tol, unit),
-    ]
-    order = ["primal", "dual", "stationarity", "subgradient", "complementary"]
-    rows.sort(key=lambda row: order.index(row.name.replace(":", " ").split()[0]))
-    return Certificate(sign * p, sign * lower, float(gap), Conditions(rows), tol)
+def certify(
+    d: Dualised, values: Values, tol: float, has_slater_point: Callable[[], bool | None]
+) -> Certificate:
+    """`values` has every variable and multiplier. Slater's condition is tested only if needed."""
+    with np.errstate(all="ignore"):
+        pair = Pair(d, Measure.at(values), tol)
+        rows = [*pair.of_constraints(), *pair.of_functions(), *pair.of_variables()]
+        p, lower, gap = pair.objectives()
+        is_ok = abs(gap) <= tol and all(row.ok for row in rows)
+        is_bound = [pair.error(program) <= EXACT for program in (d.primal, d.full.dual)]
+        # A curved constraint that is met only to within rounding may have no such point near it.
+        may_lack_slater = pair.grazes(d.primal) if is_ok else d.curved_constraints
+        if may_lack_slater and not has_slater_point():
+            rows.append(Condition(SLATER, "some point is strictly feasible", 1.0, False))
+            is_bound = [
+                is_bound[0] and not pair.grazes(d.primal),
+                is_bound[1] and not pair.grazes(d.full.dual),
+            ]
+            is_ok = False
+        if not is_ok:
+            p, lower = p if is_bound[0] else np.inf, pair.safe(lower) if is_bound[1] else -np.inf
+    rows.sort(key=lambda row: ORDER.index(row.name.replace(":", " ").split()[0]))
+    sign, gap = -1 if d.primal.negated else 1, gap if np.isfinite(p - lower) else np.inf
+    return Certificate(sign * p + 0.0, sign * lower + 0.0, gap, Conditions(rows), tol)
 
 
-def violation(left: Array, right: Array, cone: Cone, unit: float = 1.0) -> Array:
-    """How far each entry of right − left is from the cone, relative to the size of the sides."""
-    size = np.maximum(unit, np.maximum(np.abs(left), np.abs(right)))
-    return np.nan_to_num(cone.distance(right - left) / size, nan=np.inf)
+@dataclass(frozen=True)
+class Pair:
+    """A primal point and multipliers."""
+
+    d: Dualised
+    at: Measure
+    tol: float
+
+    # The two objectives, and what counts as small beside them.
+
+    @cached_property
+    def _terms(self) -> float:
+        return float(self.at.shallow_size(self.d.varying))
+
+    @property
+    def objective_vanishes(self) -> bool:
+        return not self._terms
+
+    @cached_property
+    def _lagrangian_size(self) -> float:
+        pairs = [(np.abs(self.at.values[s]), r.excess) for s, r in self.d.constraints.items()]
+        pairs += [(np.abs(self.at.values[x]), r.left) for x, r in self.d.stationarity.items()]
+        for part in self.d.full.linearised:
+            pairs += [(np.abs(self.at.value(s)), u) for s, u in _arguments(part)]
+        return float(sum(np.sum(weight * self.at.size(form)) for weight, form in pairs))
+
+    @cached_property
+    def scale(self) -> float:
+        """The objective less its constant. If all its terms vanish, only rounding is small."""
+        if self.objective_vanishes:
+            return EXACT * self._lagrangian_size / self.tol
+        return max(abs(float(self.at.value(self.d.varying))), CANCELLED * self._terms)
+
+    def _share(self, amounts: Array, terms: Array | float = 0.0) -> float:
+        """Of the objective. What rounding could hide in `terms` counts against the answer."""
+        return float(ratio(np.sum(amounts) + EPS * np.sum(terms), self.scale))
+
+    def objectives(self) -> tuple[float, float, float]:
+        """p and d for a minimisation, and their gap."""
+        stated = self.d.problem.objective.expr
+        p = float(
+            self._checked(self.d.primal.objective, -stated if self.d.primal.negated else stated)
+        )
+        p = p if self._is_in_domain and not np.isnan(p) else np.inf
+        lower = float(self.at.value(self.d.full.dual.objective))
+        if not np.isfinite(p - lower):
+            return p, lower, np.inf
+        rounding = ROUNDED_GAP * (abs(self.d.constant) + self._terms)
+        if abs(p - lower) <= rounding + self.objective_vanishes * self.tol * self.scale:
+            return p, p, 0.0
+        return p, lower, (p - lower) / max(self.scale, abs(lower - self.d.constant))
+
+    def safe(self, lower: float) -> float:
+        """d, less what rounding could have added to it."""
+        size = self.at.size(self.d.full.dual.objective) + self._lagrangian_size
+        return float(np.nan_to_num(lower - ROUNDING * size, nan=-np.inf, neginf=-np.inf))
+
+    def _checked(self, form: Form, source: cp.Expression) -> Array:
+        """CVXPY itself evaluates the primal too, so that a misreading cannot be certified."""
+        by_id = {v.id: np.zeros(v.shape) for v in source.variables()}
+        by_id |= {symbol.value.id: self.at.values[symbol] for symbol in self.d.variables}
+        ours, theirs = self.at.value(form), trees.value_at(source, by_id).reshape(form.shape)
+        return np.where(np.abs(ours - theirs) <= SAME_VALUE * self.at.size(form), ours, theirs)
+
+    @cached_property
+    def _is_in_domain(self) -> bool:
+        """CVXPY evaluates a function such as 1/u even where it is not convex."""
+        calls = (call for form in self.d.primal.forms() for call in form.calls())
+        return all(
+            c.atom.domain(self.at.argument(c.arguments[0])).all() for c in calls if c.atom.domain
+        )
+
+    # Feasibility.
+
+    @cached_property
+    def _slacks(self) -> dict[Symbol, Array]:
+        sides = {symbol: trees.sides(r.source) for symbol, r in self.d.constraints.items()}
+        return {
+            symbol: self._checked(-self.d.constraints[symbol].excess, right - left)
+            for symbol, (left, right, _) in sides.items()
+        }
+
+    def _slack(self, relation: Relation) -> Array:
+        if relation.about in self._slacks:
+            return self._slacks[relation.about]
+        return -self.at.value(relation.excess)
+
+    def _missed(self, relation: Relation) -> Array:
+        """How far each entry is from its cone, relative to its own terms."""
+        return ratio(relation.cone.distance(self._slack(relation)), self.at.size(relation.excess))
+
+    def error(self, program: Program) -> float:
+        """The componentwise backward error of the primal's constraints, or of the dual's."""
+        return _worst(*map(self._missed, program.relations))
+
+    def grazes(self, program: Program) -> bool:
+        """Whether a curved constraint has no room to spare, other than at a norm's vertex."""
+        return any(
+            np.any(self._slack(relation) <= EXACT * self.at.size(relation.excess))
+            for relation in program.relations
+            if not all(map(self._is_at_vertex, relation.curved_calls))
+        )
+
+    def _is_at_vertex(self, call: Call) -> bool:
+        """There f and its conjugate are both 0, so f is no different from a linear function."""
+        own = [part.conjugate.value for part in self.d.full.linearised if part.term == call]
+        return not any(self.at.value(form).any() for form in [Form.of(call), *own])
+
+    # The rows of the table.
+
+    def _row(self, name: str, formula: str, residual: float, terms: Array) -> Condition:
+        by_row = terms.reshape(len(terms), -1).sum(axis=1) if terms.size > 1 else None
+        formula = formula if len(formula) <= 36 else formula[:35] + "…"
+        return judged(name, formula, residual, self.tol, by_row)
+
+    def of_constraints(self) -> Iterator[Condition]:
+        for about, relation in self.d.constraints.items():
+            multiplier, slack = self.at.values[about], self._slacks[about]
+            name, symbol, missed = (
+                self.d.label(about),
+                TEXT.name(about.name),
+                self._missed(relation),
+            )
+            worth = np.abs(multiplier) * relation.cone.distance(slack)
+            share = self._share(worth, np.abs(multiplier) * self.at.size(relation.excess))
+            residual = max(_worst(missed), share)
+            yield self._row(f"primal feasibility: {name}", _written(relation), residual, missed)
+            if relation.cone.dual is not Cone.FREE:
+                below = relation.cone.dual.distance(multiplier)
+                residual = _worst(ratio(below, np.abs(multiplier)))
+                yield self._row(f"dual feasibility: {name}", f"{symbol} ≥ 0", residual, below)
+                products, name = np.abs(multiplier * slack), f"complementary slackness: {name}"
+                formula = f"{symbol}∘{TEXT.form(-relation.excess):p} = 0"
+                yield self._row(name, formula, self._share(products), products)
+
+    def of_functions(self) -> Iterator[Condition]:
+        value = self.at.value
+        for part in self.d.full.linearised:
+            symbol, term = part.multipliers[0], Form.of(part.term)
+            if domain := part.conjugate.domain:
+                worst = max(map(self._missed, domain), key=_worst)
+                name, formula = f"dual feasibility: {symbol.name}", ", ".join(map(_written, domain))
+                yield self._row(name, formula, _worst(worst), worst)
+            shortfall = np.sum(value(part.weight) * value(term)) + value(part.conjugate.value)
+            dropped = terms = 0.0
+            for s, u in _arguments(part):
+                shortfall -= np.sum(value(s) * self.at.argument(u))
+                dropped += np.sum(np.abs(value(s) * (value(u) - self.at.argument(u))))
+                terms += np.sum(np.abs(value(s)) * self.at.size(u))
+            formula = f"{TEXT.name(symbol.name)} is a subgradient of {TEXT.form(term)}"
+            if symbol in self.d.full.stand_ins:
+                formula = f"the dual's {TEXT.name(symbol.name)} is the primal's"
+            share = self._share(abs(shortfall) + dropped, terms)
+            yield self._row(f"subgradient: {symbol.name}", formula, share, np.zeros(()))
+
+    def of_variables(self) -> Iterator[Condition]:
+        for variable, equation in self.d.stationarity.items():
+            x, missed = np.abs(self.at.values[variable]), self._missed(equation)
+            worth = x * np.abs(self.at.value(equation.left))
+            residual = max(_worst(missed), self._share(worth, x * self.at.size(equation.left)))
+            name = f"stationarity: {self.d.label(variable)}"
+            yield self._row(name, _written(equation), residual, missed)
 
 
-def _in_domain(d: Dualised, values: Values) -> bool:
-    """CVXPY evaluates a function such as 1/u even where it is not convex."""
-    leaves = (term.leaf for form in d.primal.forms() for term in form.walk())
-    calls = (call for call in leaves if isinstance(call, Call))
-    return all(
-        c.atom.domain(evaluate(c.arguments[0], values)).all() for c in calls if c.atom.domain
-    )
+def _arguments(part: Linearised) -> Iterator[tuple[Form, Form]]:
+    """Each subgradient, and the argument that it multiplies."""
+    return zip(part.conjugate.subgradients, part.term.arguments)
 
 
-def _row(name: str, formula: str, residual: float, tol: float, terms: Array) -> Condition:
-    by_row = terms.reshape(len(terms), -1).sum(axis=1) if terms.ndim and terms.size > 1 else None
-    formula = formula if len(formula) <= 36 else formula[:35] + "…"
-    return judged(name, formula, residual, tol, by_row)
+def _worst(*errors: Array) -> float:
+    return max((float(np.max(error, initial=0)) for error in errors), default=0.0)
 
 
 def _written(relation: Relation) -> str:
     return Formula(SENSES[relation.cone.value], (relation.left, relation.right)).text
-
-
-def _of_constraints(
-    d: Dualised, values: Values, by_id: dict[int, Array], scale: float, tol: float, unit: float
-) -> Iterator[Condition]:
-    for about, relation in d.constraints.items():
-        multiplier, name, symbol = values[about], d.label(about), TEXT.name(about.name)
-        has_sign = relation.cone.dual is not Cone.FREE
-        left, right = (trees.value_at(side, by_id) for side in trees.sides(relation.source)[:2])
-        missed = violation(left, right, relation.cone)
-        products = np.abs(multiplier * (left - right)) / scale
-        worst = max(missed.max(), products.sum() * (not has_sign))
-        yield _row(f"primal feasibility: {name}", _written(relation), worst, tol, missed)
-        if has_sign:
-            below = relation.cone.dual.distance(multiplier) / max(unit, np.abs(multiplier).max())
-            yield _row(f"dual feasibility: {name}", f"{symbol} ≥ 0", below.max(), tol, below)
-            formula = f"{symbol}∘{TEXT.form(-relation.excess):p} = 0"
-            yield _row(f"complementary slackness: {name}", formula, products.sum(), tol, products)
-
-
-def _of_functions(
-    d: Dualised, values: Values, scale: float, tol: float, unit: float
-) -> Iterator[Condition]:
-    for part in d.full.linearised:
-        symbol, term = part.multipliers[0], Form.of(part.term)
-        if domain := part.conjugate.domain:
-            sides = ((evaluate(r.left, values), evaluate(r.right, values), r.cone) for r in domain)
-            missed = [violation(*relation, unit) for relation in sides]
-            worst = max(missed, key=lambda entries: entries.max())
-            formula = ", ".join(map(_written, domain))
-            yield _row(f"dual feasibility: {symbol.name}", formula, worst.max(), tol, worst)
-        shortfall = np.sum(evaluate(part.weight, values) * evaluate(term, values))
-        shortfall += evaluate(part.conjugate.value, values)
-        for subgradient, argument in zip(part.conjugate.subgradients, part.term.arguments):
-            shortfall -= np.sum(evaluate(subgradient, values) * evaluate(argument, values))
-        formula = f"{TEXT.name(symbol.name)} is a subgradient of {TEXT.form(term)}"
-        if symbol in d.full.stand_ins:
-            formula = f"the dual's {TEXT.name(symbol.name)} is the primal's"
-        yield _row(
-            f"subgradient: {symbol.name}", formula, abs(shortfall) / scale, tol, np.zeros(())
-        )
-
-
-def _of_variables(
-    d: Dualised, values: Values, scale: float, tol: float, unit: float
-) -> Iterator[Condition]:
-    for variable, equation in d.stationarity.items():
-        parts = [Form((term,), equation.left.shape) for term in equation.left.terms]
-        residual = np.abs(evaluate(equation.left, values))
-        size = max([unit, *(np.abs(evaluate(part, values)).max() for part in parts)])
-        worst = max(residual.max() / size, np.sum(residual * np.abs(values[variable])) / scale)
-        yield _row(f"stationarity: {d.label(variable)}", _written(equation), worst, tol, residual)

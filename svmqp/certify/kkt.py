@@ -127,16 +127,18 @@ def certify(
     return Certificate(float(p), float(d) + 0.0, gap, Conditions(table.values()), tol)
 
 
-def with_excess(merged: Judgement, excess: float) -> Judgement:
+def with_excess(merged: Judgement, excess: float, constant: float = 0.0) -> Judgement:
     """The certificate for all rows, from that of a problem in which some were merged into means.
 
     Sharing a mean's α among its rows changes no sum, so d stands. The slacks of the rows may cost
-    an `excess` over those of their means, which adds to p and to complementary slackness.
+    an `excess` over those of their means, which adds to p and to complementary slackness. The
+    objective's `constant` is no part of its size.
     """
     if not excess:
         return merged
     p = merged.p + excess
+    share = excess / abs(p - constant)
     old = merged.kkt[MU_SLACKNESS]
-    new = judged(old.name, old.formula, old.residual + excess / p, merged.tol)
+    new = judged(old.name, old.formula, old.residual + share, merged.tol)
     rows = (new if condition is old else condition for condition in merged.kkt)
-    return replace(merged, p=p, gap=relative_gap(p, merged.d), kkt=Conditions(rows))
+    return replace(merged, p=p, gap=merged.gap + share, kkt=Conditions(rows))

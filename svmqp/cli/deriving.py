@@ -75,7 +75,8 @@ def verify(file: str, seed: int, as_json: bool) -> None:
         verdict = svmqp.verify(_function(names, "primal", file), seed=seed, **more)
 
     holds, example = verdict.status == "holds", verdict.counterexample
-    record = vars(verdict) | {"ok": holds, "counterexample": example and vars(example)}
+    shown = example and {name: getattr(example, name) for name in ("X", "y", "C", "extra")}
+    record = vars(verdict) | {"ok": holds, "counterexample": shown}
     finish(holds, as_json, record.copy, describe(verdict))
 
 

@@ -6,43 +6,45 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from svmqp.conic import solvers
-from svmqp.conic.pair import Judged, Values, dual_values, solve_pair
+from svmqp.certify.conic import Pair
+from svmqp.conic.forms import Forms, Values
+from svmqp.conic.pair import Judged, solve_pair
+from svmqp.conic.standard import StandardForm, best_round
+from svmqp.conic.standard.face import natural_units
 from svmqp.data import validate
-from svmqp.duality.dualised import Dualised
-from svmqp.duality.expressions import Symbol
+from svmqp.duality.expressions import Measure
 from svmqp.duality.trees import replaced
-from svmqp.errors import InputError, NotCertifiedError
+from svmqp.errors import InputError
 from svmqp.models import Model
-from svmqp.results import Solution
+from svmqp.results import Solution, certified
 
-PIN_WIDTH = 1e-7  # around given multipliers, whose equalities hold only to a solver's accuracy
+PIN_WIDTH = 0.1  # of the tolerance, around given multipliers, whose equations hold only so well
 
 
 def completed(
     model: Model, given: Mapping[str, Any], tol: float, recovering: bool = False
 ) -> Solution:
     """What is not given is the best that goes with what is. In `recovering`, w follows from α."""
-    d, theirs = model.dualised, _by_symbol(model, given)
-    optimum, values = solve_pair(model, tol)
-    if not optimum.ok:
-        raise NotCertifiedError("The problem's own optimum could not be certified.")
-    values |= theirs
+    theirs, forms = _by_symbol(model, given), Forms(model.dualised)
+    result, optimum = solve_pair(model, tol, both=False)
+    certified(result.solution)
+    theirs = _without_noise(forms, theirs, optimum, tol)
+    values = optimum | theirs
+    if (judged := Judged.of(forms, values, tol)).certificate.ok:
+        return judged.solution(model, "given")
     if multipliers := {s: v for s, v in theirs.items() if s.kind == "dual"}:
-        values |= _other_multipliers(d, multipliers, model.unit)
-    if recovering and not Judged.of(model, values, tol).certificate.ok:
-        values |= {u.symbol: values[copy] for copy, u in d.full.stand_ins.items() if u.symbol}
-    if model.has_rows and (recovering or given.keys() & {"w", "b"}) and "xi" not in given:
-        values |= _best_slacks(model, values) or _other_variables(model, values)
-    return Judged.of(model, values, tol).solution(model, "given")
-
-
-def _symbols(d: Dualised) -> dict[str, Symbol]:
-    return {d.label(symbol): symbol for symbol in d.multipliers + d.variables}
+        values |= _other_multipliers(forms, multipliers, tol)
+    point = {s: v for s, v in theirs.items() if s.kind == "primal"}
+    if recovering and not Judged.of(forms, values, tol).certificate.ok:
+        point = {u.symbol: values[r] for r, u in forms.d.full.stand_ins.items() if u.symbol}
+    if point:
+        values |= point | _other_variables(forms, point, tol)
+    return Judged.of(forms, values, tol).solution(model, "given")
 
 
 def _by_symbol(model: Model, given: Mapping[str, Any]) -> Values:
-    symbols, given = _symbols(model.dualised), dict(given)
+    d, given = model.dualised, dict(given)
+    symbols = {d.label(symbol): symbol for symbol in d.multipliers + d.variables}
     if model.has_rows and "b" in given and "b" not in symbols:  # the one-class SVM has b = −ρ
         given["rho"] = -validate.floats("b", given.pop("b"))
     values: Values = {}
@@ -50,38 +52,49 @@ def _by_symbol(model: Model, given: Mapping[str, Any]) -> Values:
         if name not in symbols:
             raise InputError(f"The problem has no variable or constraint called {name}.")
         own = [symbols[key] for key in (name, f"{name}_star") if key in symbols]
+        own = own[: 1 if f"{name}_star" in given else 2]
         values |= zip(own, validate.shaped(name, value, (len(own), *own[0].shape)))
     return values
 
 
-def _other_multipliers(d: Dualised, multipliers: Values, unit: float) -> Values:
-    """The best ones, or only those given if no others fit them."""
-    dual = d.unreduced
-    pins = [
-        cp.abs(dual.var_dict[symbol.name] - value) <= PIN_WIDTH * np.abs(value).max()
-        for symbol, value in multipliers.items()
-    ]
-    pinned = cp.Problem(dual.objective, dual.constraints + pins)
-    raw = solvers.run(pinned, "clarabel", None, unit, tight=True)
-    return dual_values(d, raw)[0] if raw.values else multipliers
+def _without_noise(forms: Forms, theirs: Values, optimum: Values, tol: float) -> Values:
+    """A solver leaves noise around 0, and no ratio to 0 is small.
+
+    So an entry that lacks the optimum's sign is 0, if it is within the tolerance of that in its
+    natural unit. If all of the objective's terms vanish, one as near to the optimum's is that.
+    """
+    vanishes, cleaned = Pair(forms.d, Measure.at(optimum), tol).objective_vanishes, dict(theirs)
+    for side, variables in (("primal", forms.variables), ("dual", forms.dual_variables)):
+        if own := theirs.keys() & variables.keys():
+            form = getattr(forms, side)
+            units = natural_units(form.program, best_round(form.program).point)
+        for s in own:
+            given, noise = theirs[s], tol * form.value(variables[s], units)
+            given = np.where((np.abs(given) <= noise) & (given * optimum[s] <= 0), 0, given)
+            cleaned[s] = np.where(
+                vanishes & (np.abs(given - optimum[s]) <= noise), optimum[s], given
+            )
+    return cleaned
 
 
-def _other_variables(model: Model, values: Values) -> Values:
-    """The best ones for this w and b, or none if those are infeasible."""
-    primal, kept = model.dualised.problem, {v.id for v in model.w.variables() + model.b.variables()}
-    symbols = {symbol.value.id: symbol for symbol in model.dualised.variables}
-    fixed = {key: cp.Constant(values[symbols[key]]) for key in kept}
-    objective, *constraints = (replaced(p, fixed) for p in (primal.objective, *primal.constraints))
-    rest = cp.Problem(objective, [c for c in constraints if c.variables()])
-    raw = solvers.run(rest, "clarabel", None, model.unit, tight=True)
-    return {symbols[key]: value for key, value in raw.values.items()}
+def _other_multipliers(forms: Forms, multipliers: Values, tol: float) -> Values:
+    """The best ones, or none if none fit those that are given."""
+    dual, pins = forms.d.unreduced, []
+    for symbol, value in multipliers.items():
+        variable, width = forms.dual_variables[symbol], PIN_WIDTH * tol * np.abs(value)
+        pins += [variable >= value - width, variable <= value + width]
+    form = StandardForm.of(cp.Problem(dual.objective, dual.constraints + pins))
+    found = best_round(form.program)
+    return forms.dual_values(found.point.x, form) if found.error <= tol else {}
 
 
-def _best_slacks(model: Model, values: Values) -> Values:
-    preset, symbols = model.preset, _symbols(model.dualised)
-    if model.has_terms_in_xi or preset.box.hard or len(preset.box.totals) > 1:
+def _other_variables(forms: Forms, point: Values, tol: float) -> Values:
+    """The best ones, or none if none fit those that are given."""
+    fixed = {forms.variables[symbol].id: cp.Constant(value) for symbol, value in point.items()}
+    constraints = [replaced(constraint, fixed) for constraint in forms.constraints.values()]
+    rest = cp.Problem(replaced(forms.objective, fixed), [c for c in constraints if c.variables()])
+    if not rest.variables():
         return {}
-    box, named = preset.feature_box, {name: values[symbol] for name, symbol in symbols.items()}
-    answer = preset.answer(box, named["w"], preset.intercept(named), np.zeros(len(box)))
-    xi = box.loss.slack(box.violations(answer.scores, answer.offsets)).reshape(-1, len(model.y))
-    return dict(zip((symbols[variable.name()] for variable in model.xi.variables()), xi))
+    form = StandardForm.of(rest)
+    found = best_round(form.program)
+    return forms.primal_values(found.point.x, form) | point if found.error <= tol else {}

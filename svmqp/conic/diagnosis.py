@@ -1,108 +1,89 @@
 """Why a problem has no optimum, and whether it has a strictly feasible point."""
 
 import cvxpy as cp
-import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.certify.conic import violation
-from svmqp.conic import solvers
-from svmqp.duality import trees
-from svmqp.duality.cones import Cone
+from svmqp.conic.forms import Forms, Values
+from svmqp.conic.standard import proofs
 from svmqp.duality.dualised import Dualised
 from svmqp.errors import InfeasibleError, UnboundedError, listing
 
-MISSED = 1e-7  # a violation that a solver's noise does not explain
-RADII = (1e2, 1e3, 1e4)  # of the boxes in which an unbounded objective is watched as it falls
 MAX_TESTED = 60  # constraints that are each left out in turn
+DOMAIN = "the objective's domain"
 
 
-def max_violation(constraints: list[cp.Constraint], values: dict[int, Array]) -> float:
-    worst = 0.0
-    for constraint in constraints:
-        left, right, cone = trees.sides(constraint)
-        sides = trees.value_at(left, values), trees.value_at(right, values)
-        worst = max(worst, violation(*sides, cone).max())
-    return worst
+def explain_no_optimum(forms: Forms) -> None:
+    """Raise an error that carries the proof, if the problem is infeasible or unbounded."""
+    x, farkas = proofs.feasibility(forms.primal.program)
+    if farkas is not None:
+        _explain_infeasible(forms)
+    if x is not None and (ray := proofs.ray(forms.primal.program)) is not None:
+        _explain_unbounded(forms.d, forms.primal_values(x), forms.primal_values(ray))
 
 
-def max_slack(strict: list[cp.Constraint], kept: list[cp.Constraint]) -> float:
-    """The largest s ≤ 1 by which all of `strict` can hold while `kept` do, or NaN if unknown."""
-    s = cp.Variable()
-    tightened = [s <= 1]
-    for constraint in strict:
-        left, right, cone = trees.sides(constraint)
-        tightened.append((cp.abs(left - right) if cone is Cone.ZERO else left - right) <= -s)
-    raw = solvers.run(cp.Problem(cp.Maximize(s), tightened + kept), "clarabel")
-    is_feasible = raw.values and max_violation(tightened + kept, raw.values) <= MISSED
-    return raw.objective if is_feasible else np.nan
+def _explain_infeasible(forms: Forms) -> None:
+    named = {forms.d.label(symbol): c for symbol, c in forms.constraints.items()}
+    domain = [c for c in forms.objective.expr.domain if c.variables()]
+    named |= {DOMAIN + f" {k}" * (len(domain) > 1): c for k, c in enumerate(domain, 1)}
+    if not (proof := _farkas(forms, named)):
+        return
+    for name in list(proof)[::-1][:MAX_TESTED]:  # what the user added last is dropped last
+        if name in proof:
+            proof = _farkas(forms, {key: named[key] for key in proof if key != name}) or proof
+    together = " together" * (len(proof) > 1)
+    message = f"The problem is infeasible: no point meets {listing(proof)}{together}."
+    raise InfeasibleError(f"{message} Loosen or drop one of them.", proof)
 
 
-def explain_no_optimum(d: Dualised) -> None:
-    """Raise an error that names the cause, if the problem is infeasible or unbounded."""
-    named = {d.label(multiplier): r.source for multiplier, r in d.constraints.items()}
-    if named and max_slack([*named.values()], []) < -MISSED:
-        for name in list(named)[:MAX_TESTED]:
-            others = [constraint for key, constraint in named.items() if key != name]
-            if others and max_slack(others, []) < -MISSED:
-                del named[name]
-        together = " together" * (len(named) > 1)
-        message = f"The problem is infeasible: no point meets {listing(named)}{together}."
-        raise InfeasibleError(f"{message} Loosen or drop one of them.", [*named])
-    if growing := runaway_variables(d.problem):
-        ids = {variable.id for variable in growing}
-        variables = [d.label(s) for s in d.variables if s.value.id in ids]
-        loose = [name for name, c in named.items() if ids & {v.id for v in c.variables()}]
-        held = f"and {listing(loose)} cannot stop that" if loose else "which no constraint limits"
-        raise UnboundedError(
-            f"The problem is unbounded: its objective improves for ever with the size of "
-            f"{listing(variables)}, {held}. Add a bound or a penalty.",
-            variables,
-            loose,
-        )
+def _farkas(forms: Forms, named: dict[str, cp.Constraint]) -> dict[str, Array]:
+    """The multipliers that show these constraints to be infeasible, less those that are 0."""
+    form = forms.only(named.values())
+    z = proofs.feasibility(form.program)[1] if named else None
+    found = {} if z is None else {name: form.multiplier(c, z) for name, c in named.items()}
+    return {name: multiplier for name, multiplier in found.items() if multiplier.any()}
 
 
-def boxed(problem: cp.Problem, radius: float) -> cp.Problem:
-    box = [cp.abs(variable) <= radius for variable in problem.variables()]
-    return cp.Problem(problem.objective, problem.constraints + box)
+def _explain_unbounded(d: Dualised, point: Values, ray: Values) -> None:
+    moving = [symbol for symbol in d.variables if ray[symbol].any()]
+    loose = [d.label(s) for s, r in d.constraints.items() if any(map(r.excess.uses, moving))]
+    held = f"and {listing(loose)} cannot stop that" if loose else "which no constraint limits"
+    raise UnboundedError(
+        f"The problem is unbounded: its objective improves for ever with the size of "
+        f"{listing(map(d.label, moving))}, {held}. Add a bound or a penalty.",
+        loose,
+        *({d.label(symbol): values[symbol] for symbol in values} for values in (point, ray)),
+    )
 
 
-def runaway_variables(problem: cp.Problem) -> list[cp.Variable]:
-    """The variables that grow, if the optimum in a box improves in proportion to its size."""
-    if not solvers.run(problem, "clarabel").status.startswith("unbounded"):
-        return []
-    answers = [solvers.run(boxed(problem, radius), "clarabel") for radius in RADII]
-    if not all(
-        a.values and max_violation(problem.constraints, a.values) <= MISSED * RADII[1]
-        for a in answers
-    ):
-        return []
-    first, second = np.abs(np.diff([answer.objective for answer in answers]))
-    if not second > 5 * first > MISSED:
-        return []
-    return [v for v in problem.variables() if np.abs(answers[-1].values[v.id]).max() > RADII[-2]]
+def slater_words(forms: Forms) -> str:
+    """What to say of a problem in which no strictly feasible point was found."""
+    names = listing(map(forms.d.label, forms.d.curved_constraints))
+    if forms.has_slater_point is None:
+        found = f"Slater's condition may fail: no feasible point was found that meets {names}"
+    else:
+        found = f"Slater's condition fails: no feasible point meets {names}"
+    return f"{found} strictly. So there may be a duality gap, or no multiplier."
 
 
 def strong_duality(d: Dualised) -> str:
     """Whether p* = d* is guaranteed, and why."""
-    constraints = [relation.source for relation in d.primal.relations]
-    curved = [c for c in constraints if not all(side.is_pwl() for side in trees.sides(c)[:2])]
-    flat = [c for c in constraints if not any(c is other for other in curved)]
-    if any(parameter.value is None for parameter in d.problem.parameters()):
-        point = "meets the curved constraints strictly" if curved else "is feasible"
+    if any(parameter.value is None for parameter in d.parameters):
+        point = "meets the curved constraints strictly" if d.curved_constraints else "is feasible"
         return f"p* = d* is guaranteed if some point {point}, which depends on the Parameters."
-    if constraints and max_slack(constraints, []) < -MISSED:
-        return "Strong duality is not guaranteed, because the primal is infeasible."
-    if not curved:
-        return (
-            "p* = d* is guaranteed: the problem is convex and feasible, and its constraints are "
-            "affine or piecewise linear."
-        )
-    if max_slack(curved, flat) > MISSED:
+    forms = Forms(d)
+    if d.curved_constraints and forms.has_slater_point:
         return (
             "p* = d* is guaranteed by Slater's condition: the problem is convex, and a point was "
             "found that meets every curved constraint strictly."
         )
+    x, farkas = proofs.feasibility(forms.only(forms.constraints.values()).program)
+    if farkas is not None:
+        return "Strong duality is not guaranteed, because the primal is infeasible."
+    if d.curved_constraints:
+        return f"Strong duality is not guaranteed. {slater_words(forms)}"
+    if x is None:
+        return "p* = d* is guaranteed if some point is feasible, but none was found."
     return (
-        "Strong duality is not guaranteed: no point was found that meets every curved constraint "
-        "strictly, so Slater's condition may fail."
+        "p* = d* is guaranteed: the problem is convex and feasible, and its constraints are "
+        "affine or piecewise linear."
     )

@@ -1,25 +1,22 @@
 """Solve a model's primal and its derived dual, and certify the pair."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from svmqp import limits
-from svmqp.arrays import Array, stored
-from svmqp.certify.certificate import Certificate, relative_gap
+from svmqp.arrays import EXACT, ratio
+from svmqp.certify.certificate import SLATER, Certificate
 from svmqp.certify.conic import certify
 from svmqp.conic import solvers
-from svmqp.conic.diagnosis import explain_no_optimum
-from svmqp.duality.dualised import Dualised
-from svmqp.duality.expressions import Symbol
-from svmqp.errors import InputError, NotCertifiedError
+from svmqp.conic.diagnosis import explain_no_optimum, slater_words
+from svmqp.conic.forms import Forms, Values
+from svmqp.conic.standard import Round, rounds
 from svmqp.models import Model
 from svmqp.results import Attempt, Result, Solution, from_named, result_of
 
-Values = dict[Symbol, Array]
-
-SMALLEST_SCALE = 1e-3  # of the model's unit, so that an optimum of 0 does not blow up the objective
+SECOND_OPINIONS = 2  # rounds that go to a better answer, once there is one that is certified
+ONE_POINT = "Only one of the primal's own point and the one recovered from the dual is certified."
 
 
 @dataclass(frozen=True)
@@ -30,8 +27,18 @@ class Judged:
     certificate: Certificate
 
     @classmethod
-    def of(cls, model: Model, values: Values, tol: float) -> "Judged":
-        return cls(values, certify(model.dualised, values, tol, model.unit))
+    def of(cls, forms: Forms, values: Values, tol: float) -> "Judged":
+        return cls(values, certify(forms.d, values, tol, lambda: forms.has_slater_point))
+
+    @property
+    def ok(self) -> bool:
+        return self.certificate.ok
+
+    @property
+    def shortfall(self) -> tuple[bool, int, float]:
+        """What to sort by. Of two that fail, the one that proves more bounds is the better."""
+        c = self.certificate
+        return not c.ok, int(np.isinf([c.p, c.d]).sum()), c.error
 
     def solution(self, model: Model, method: str) -> Solution:
         d = model.dualised
@@ -41,75 +48,78 @@ class Judged:
         return from_named(model, next(named), next(named), self.certificate, method)
 
 
-def solve_pair(model: Model, tol: float, solver: str | None = None) -> tuple[Result, Values]:
-    """Try one solver and setting after another, until both primal points are certified.
+def solve_pair(
+    model: Model, tol: float, solver: str | None = None, both: bool = True
+) -> tuple[Result, Values]:
+    """Solve the dual, and recover the primal point from it.
 
-    One point is the primal's own, and the other is recovered from the dual.
+    The primal is solved too, for a point of its own, if `both` are wanted or that one fails.
     """
-    d, objective_scale = model.dualised, model.unit
-    _require_solvable(d)
-    runs, best = list[tuple[str, str, solvers.RawAnswer]](), list[Judged]()
-    point = dual = None
-    for primal_solver, dual_solver, tight in _plans(d, solver):
-        primal_run = solvers.run(d.problem, primal_solver, None, objective_scale, tight)
-        dual_run = solvers.run(d.unreduced, dual_solver, None, objective_scale, tight)
-        runs += [("primal", primal_solver, primal_run), ("dual", dual_solver, dual_run)]
-        if primal_run.values:
-            point = {symbol: primal_run.values[symbol.value.id] for symbol in d.variables}
-        dual = dual_values(d, dual_run) if dual_run.values else dual
-        if dual is None or not (primal_run.values or dual_run.values):
-            continue
-        pair = [Judged.of(model, x | dual[0], tol) for x in (point, dual[1]) if x is not None]
-        best = min(best or pair, pair, key=_shortfall)
-        if all(judged.certificate.ok for judged in pair):
-            break
-        if 0 < abs(p := pair[0].certificate.p) < np.inf:  # the next try makes the optimum near 1
-            objective_scale = max(abs(p), SMALLEST_SCALE * model.unit)
-    if not any(judged.certificate.ok for judged in best):
-        explain_no_optimum(d)
-    if not best:
-        raise NotCertifiedError("No solver could solve the dual. Rescale the data or objective.")
+    forms = Forms(model.dualised)
+    forms.require_small()
+    search = Search(forms, tol, solvers.solvers_for(forms.d.is_quadratic, solver, "clarabel")[0])
+    tried = [*search.by_dual()]
+    pair = [_best(tried)]
+    if both or not pair[0].ok:
+        pair.insert(0, _best([*search.by_primal(pair if pair[0].ok else tried)]))
     # The verdict is on the primal's own point, and the solution is the recovered one, if they hold.
-    c, found = min(best, key=_failure).certificate, min(best[::-1], key=_failure)
-    errors = [abs(relative_gap(raw.objective, c.p)) for *_, raw in runs]
-    attempts = [
-        Attempt(side, name, raw.status, error, 0, c.ok and error <= tol)
-        for (side, name, raw), error in zip(runs, errors)
-    ]
-    note = "Only one of the primal's own point and the one recovered from the dual is certified."
-    notes = [note] * (c.ok and any(map(_failure, best)))
-    return result_of(found.solution(model, "derived dual"), c, attempts, notes), found.values
+    own, found = (next((j for j in each if j.ok), _best(pair)) for each in (pair, pair[::-1]))
+    c = own.certificate
+    notes = [ONE_POINT] * (c.ok and not all(judged.ok for judged in pair))
+    notes += [slater_words(forms)] if any(row.name == SLATER for row in c.kkt) else []
+    solution = found.solution(model, "derived dual")
+    return result_of(solution, c, [*search.attempts(c)], notes), found.values
 
 
-def _failure(judged: Judged) -> float:
-    return 0 if judged.certificate.ok else judged.certificate.error
+def _best(tried: list[Judged]) -> Judged:
+    return min(tried, key=lambda judged: judged.shortfall)
 
 
-def _shortfall(pair: list[Judged]) -> tuple[bool, float]:
-    return all(map(_failure, pair)), max(judged.certificate.error for judged in pair)
+@dataclass
+class Search:
+    """The rounds of solving each side, which go on until one is certified."""
 
+    forms: Forms
+    tol: float
+    solver: str
+    runs: dict[str, list[Round]] = field(default_factory=lambda: {"primal": [], "dual": []})
 
-def _require_solvable(d: Dualised) -> None:
-    entries = sum(np.size(stored(constant.value)) for constant in d.problem.constants())
-    limits.require(entries, limits.CVXPY_ENTRIES, "CVXPY would get {} entries", "Use fewer rows.")
-    for parameter in d.problem.parameters():
-        if parameter.value is None:
-            raise InputError(f"The Parameter {parameter.name()} has no value. Set its .value.")
+    def by_dual(self) -> Iterator[Judged]:
+        forms, certified = self.forms, 0
+        for number, found in enumerate(self._rounds("dual")):
+            for at in found.points():
+                values = forms.dual_values(at.x) | forms.recovered(at)
+                yield (judged := Judged.of(forms, values, self.tol))
+                if judged.ok:
+                    break
+            if not number and not (judged.ok and found.is_beyond_doubt):
+                explain_no_optimum(forms)
+            certified += judged.ok
+            if judged.ok and (found.error <= EXACT or certified >= SECOND_OPINIONS):
+                return
 
+    def by_primal(self, duals: list[Judged]) -> Iterator[Judged]:
+        """Each of the primal's own points, with each of these multipliers."""
+        for number, found in enumerate(self._rounds("primal"), 1):
+            for at in found.points():
+                for dual in duals:
+                    values = dual.values | self.forms.primal_values(at.x)
+                    yield (judged := Judged.of(self.forms, values, self.tol))
+                    if judged.ok:
+                        return
+            if duals[0].ok and number >= SECOND_OPINIONS:
+                return
 
-def _plans(d: Dualised, solver: str | None) -> Iterator[tuple[str, str, bool]]:
-    primal, dual = (solvers.solvers_for(p, solver, "clarabel") for p in (d.problem, d.unreduced))
-    for pair in zip(primal, dual):
-        yield from ((*pair, tight) for tight in (True, False, True))
+    def _rounds(self, side: str) -> Iterator[Round]:
+        for found in rounds(getattr(self.forms, side).program, self.solver):
+            self.runs[side].append(found)
+            yield found
 
-
-def dual_values(d: Dualised, raw: solvers.RawAnswer) -> tuple[Values, Values]:
-    """The multipliers, and the primal point that is recovered from the stationarity equations."""
-    by_name = {v.name(): raw.values[v.id] for v in d.unreduced.variables()}
-    symbols = d.multipliers + [s for part in d.full.linearised for s in part.multipliers]
-    multipliers = {s: np.asarray(by_name.get(s.name, np.zeros(s.shape))) for s in symbols}
-    recovered = {x: np.zeros(x.shape) for x in d.variables}
-    for equation, multiplier in zip(d.full.dual.relations, raw.multipliers):
-        if (x := equation.about) and multiplier is not None:
-            recovered[x] = -equation.orientation * np.reshape(multiplier, x.shape)
-    return multipliers, recovered
+    def attempts(self, c: Certificate) -> Iterator[Attempt]:
+        for side, runs in self.runs.items():
+            for found in runs:
+                value = getattr(self.forms, side).objective(found.raw)
+                error = float(ratio(abs(value - c.p), max(abs(value), abs(c.p))))
+                error = error if c.ok else np.nan
+                is_ok = c.ok and (found.error <= c.tol or error <= c.tol)
+                yield Attempt(side, self.solver, found.status, error, found.steps, is_ok)

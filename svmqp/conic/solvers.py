@@ -1,7 +1,9 @@
 """OSQP, ECOS and Clarabel, through CVXPY. Their status is recorded and never believed."""
 
+import threading
 import warnings
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
@@ -9,10 +11,13 @@ from importlib.util import find_spec
 from io import StringIO
 from typing import Any
 
+import clarabel
 import cvxpy as cp
 import numpy as np
+from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL, dims_to_solver_cones
+from scipy import sparse
 
-from svmqp.arrays import Array
+from svmqp.arrays import Array, Matrix
 from svmqp.data import validate
 from svmqp.duality.trees import replaced
 from svmqp.errors import InputError
@@ -22,13 +27,13 @@ SETTINGS: dict[str, dict[str, float]] = {
     "ecos": {"max_iters": 200},
     "clarabel": {},
 }
-# For answers that will not be polished. A tight tolerance can fail where the default succeeds.
+# For a problem without a box form, whose polish is cheap only if the active set is nearly right.
 TIGHT: dict[str, dict[str, float]] = {
-    "osqp": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 100_000},
+    "osqp": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 20_000},
     "ecos": {"abstol": 1e-12, "reltol": 1e-11, "feastol": 1e-11},
     "clarabel": {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-11, "tol_feas": 1e-11},
-    "scs": {"eps_abs": 1e-9, "eps_rel": 1e-9, "max_iters": 20_000},
 }
+CTRL_C = {"osqp": 10, "ecos": -4}  # OSQP_SIGINT and ECOS_SIGINT
 
 
 @dataclass(frozen=True)
@@ -44,15 +49,15 @@ def installed() -> tuple[str, ...]:
     return tuple(name for name in SETTINGS if find_spec(name))
 
 
-def solvers_for(problem: cp.Problem, named: str | None, preferred: str = "ecos") -> list[str]:
+def solvers_for(is_quadratic: bool, named: str | None, preferred: str = "ecos") -> list[str]:
     """The solvers to try, in order: the named one alone, or all that fit the problem's class."""
     if named is None:
         order = dict.fromkeys([preferred, "ecos", "clarabel", "osqp"])
-        return [s for s in order if s in installed() and (s != "osqp" or problem.is_qp())]
+        return [s for s in order if s in installed() and (s != "osqp" or is_quadratic)]
     named = validate.choice("solver", named, SETTINGS)
     if named not in installed():
         raise InputError(f"The solver {named} is not installed. Use {' or '.join(installed())}.")
-    if named == "osqp" and not problem.is_qp():
+    if named == "osqp" and not is_quadratic:
         raise InputError("OSQP solves only quadratic programs, and this is not one. Use clarabel.")
     return [named]
 
@@ -75,11 +80,11 @@ def run(
         replaced(problem.objective.expr, stand_ins) / objective_scale
     )
     copy = cp.Problem(objective, constraints)
-    settings = SETTINGS.get(solver, {}) | (TIGHT[solver] if tight else {})
+    settings = SETTINGS[solver] | (TIGHT[solver] if tight else {})
     try:
         # OSQP prints a remark about polishing even when it is told to be quiet.
         with warnings.catch_warnings(action="ignore"), redirect_stdout(StringIO()):
-            copy.solve(solver=solver.upper(), ignore_dpp=True, **settings)
+            _solve(copy, solver, settings)
     except (cp.SolverError, NotImplementedError):
         return RawAnswer("failed", {}, [])
     values = {key: stand_in.value for key, stand_in in stand_ins.items()}
@@ -89,6 +94,48 @@ def run(
     return RawAnswer(
         copy.status, values, multipliers, objective_scale * copy.value if values else np.nan
     )
+
+
+def _solve(problem: cp.Problem, solver: str, settings: dict[str, Any]) -> None:
+    """As `problem.solve`, but for Ctrl-C, which OSQP and ECOS catch and report as a status."""
+    data, chain, inverse = problem.get_problem_data(
+        solver.upper(), ignore_dpp=True, solver_opts=settings
+    )
+    if solver == "clarabel":
+        P, cones = data.get("P", (len(data["c"]),) * 2), dims_to_solver_cones(data["dims"])
+        found = by_clarabel(sparse.csr_array(P), data["c"], data["A"], data["b"], cones, settings)
+    else:
+        found = chain.solve_via_data(problem, data, solver_opts=settings)
+        if (found.info.status_val if solver == "osqp" else found["info"]["exitFlag"]) == CTRL_C[
+            solver
+        ]:
+            raise KeyboardInterrupt
+    problem.unpack_results(found, chain, inverse)
+
+
+def by_clarabel(
+    P: Matrix, q: Array, A: Matrix, b: Array, cones: list, settings: Mapping[str, Any]
+) -> Any:
+    """Clarabel ignores Ctrl-C, so it runs on a thread that stops when its caller stops waiting."""
+    stop, pool = threading.Event(), ThreadPoolExecutor(1)
+
+    def solve() -> Any:
+        chosen = CLARABEL.parse_solver_opts(False, settings)
+        solver = clarabel.DefaultSolver(
+            sparse.triu(P, format="csc"), q, A.tocsc(), b, cones, chosen
+        )
+        solver.set_termination_callback(lambda _: stop.is_set())
+        return solver.solve()
+
+    try:
+        return pool.submit(solve).result()
+    finally:
+        stop.set()
+        pool.shutdown(wait=False)
+
+
+def status_of(solution: Any) -> str:
+    return CLARABEL.STATUS_MAP.get(str(solution.status), "failed")
 
 
 def _times(factor: float, multiplier: Any) -> Any:

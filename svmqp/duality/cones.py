@@ -2,6 +2,7 @@
 
 from enum import Enum
 
+import cvxpy as cp
 import numpy as np
 
 from svmqp.arrays import Array
@@ -18,6 +19,9 @@ class Cone(Enum):
     def dual(self) -> "Cone":
         """Where the multiplier lies: every λ with λ·s ≥ 0 for all s in this cone."""
         return {Cone.ZERO: Cone.FREE, Cone.FREE: Cone.ZERO}.get(self, self)
+
+    def constraint(self, left: cp.Expression, right: cp.Expression) -> cp.Constraint:
+        return left == right if self is Cone.ZERO else left <= right
 
     def distance(self, point: Array) -> Array:
         """How far each entry is from the cone."""

@@ -1,10 +1,12 @@
 """Small jobs on CVXPY's expression trees."""
 
-from collections.abc import Iterator, Mapping
+import operator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.atoms.affine.wraps import nonneg_wrap, nonpos_wrap
 from cvxpy.lin_ops.lin_utils import ID_COUNTER
 from cvxpy.utilities.canonical import Canonical
 
@@ -13,6 +15,7 @@ from svmqp.duality.cones import Cone
 from svmqp.errors import InputError
 
 Node: TypeAlias = "cp.Expression | cp.Constraint | cp.Minimize"
+Part: TypeAlias = "Node | cp.Problem"
 
 
 def kinds(node: Node) -> set[str]:
@@ -36,6 +39,28 @@ def replaced(node: Node, substitutes: Mapping[int, cp.Expression]) -> Node:
     return node.tree_copy(
         {id(v): substitutes[v.id] for v in node.variables() if v.id in substitutes}
     )
+
+
+def rewritten(part: Part, change: Callable[[Node], cp.Expression | None]) -> Part:
+    """With whatever `change` gives in place of the outermost nodes for which it gives anything."""
+    if isinstance(part, cp.Problem):
+        old = [part.objective, *part.constraints]
+        new = [rewritten(node, change) for node in old]
+        return part if all(map(operator.is_, old, new)) else cp.Problem(new[0], new[1:])
+    if (changed := change(part)) is not None:
+        return changed
+    arguments = [rewritten(argument, change) for argument in part.args]
+    if all(map(operator.is_, arguments, part.args)):
+        return part
+    copy = part.copy(arguments)
+    return relabelled(copy, part.label) if isinstance(part, cp.Constraint) else copy
+
+
+def signed_like(variable: cp.Variable, stand_in: cp.Variable) -> cp.Expression:
+    """The stand-in, with the sign that CVXPY's rules of convexity may need from the variable."""
+    if variable.is_nonneg() or variable.is_nonpos():
+        return (nonneg_wrap if variable.is_nonneg() else nonpos_wrap)(stand_in)
+    return stand_in
 
 
 def value_at(expression: cp.Expression, values: Mapping[int, Array]) -> Array:
@@ -94,7 +119,8 @@ def attribute_constraints(variable: cp.Variable) -> list[cp.Constraint]:
         elif name == "bounds":
             for sign, bound in zip((1, -1), variable.bounds):
                 bound = bound if isinstance(bound, cp.Expression) else cp.Constant(bound)
-                finite = np.broadcast_to(np.isfinite(bound.value), variable.shape)
+                is_finite = bool(bound.parameters()) or np.isfinite(bound.value)
+                finite = np.broadcast_to(is_finite, variable.shape)
                 bound = bound if finite.all() else np.where(finite, bound.value, 0)
                 if finite.any():
                     slack = sign * (variable - bound)
@@ -122,6 +148,8 @@ def unbroadcast(node: Node) -> Node:
 def require_no_stray_broadcast(root: Node, name: str) -> None:
     """An (n, 1) column against an (n,) vector makes n² entries, which is almost never meant."""
     for node in nodes(root):
+        if kinds(node) & {"indicator", "PartialProblem"}:
+            raise InputError(f"In {name}, a term holds constraints. List them with the others.")
         if (
             len(node.shape) != 2
             or not 1 < node.shape[0] == node.shape[1]
@@ -134,6 +162,12 @@ def require_no_stray_broadcast(root: Node, name: str) -> None:
                 f"In {name}, shapes ({n}, 1) and ({n},) broadcast to ({n}, {n}), pairing every row "
                 f"with every other. Flatten the column or, if you mean it, use (1, {n})."
             )
+
+
+def require_values(parameters: list[cp.Parameter]) -> None:
+    for parameter in parameters:
+        if parameter.value is None:
+            raise InputError(f"The Parameter {parameter.name()} has no value. Set its .value.")
 
 
 def packed(state: dict[str, object]) -> tuple[dict[str, object], int]:

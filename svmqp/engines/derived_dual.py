@@ -1,6 +1,7 @@
 """The engine for any convex model: a conic solver on its primal and on its derived dual.
 
-Method: the homogeneous self-dual interior-point methods of Clarabel and ECOS, and OSQP's ADMM.
+Method: the homogeneous self-dual interior-point methods of Clarabel and ECOS, or OSQP's ADMM, in
+Curtis and Reid's scaling, followed by Newton's method on the active set.
 """
 
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from svmqp.results import Result
 
 
 def _run(model: Model, options: SolverOptions) -> Iterator[Result]:
-    yield solve_pair(model, options.tol, options.solver)[0]
+    yield solve_pair(model, options.tol, options.solver, options.solves_both)[0]
 
 
 ENGINE = Engine("derived dual", lambda model, _: model.box is None, _run)

@@ -75,7 +75,7 @@ def _solve_side(
     """Try one solver after another until an answer is certified, and add each to `attempts`."""
     twin, box, found = model.centred(), model.feature_box, []
     problem = getattr(twin, side)
-    for name in solvers.solvers_for(problem, options.solver, PREFERRED[side]):
+    for name in solvers.solvers_for(problem.is_qp(), options.solver, PREFERRED[side]):
         raw = solvers.run(problem, name, *_natural_units(twin, box, name))
         raw = raw if raw.values else solvers.run(problem, name)
         if not raw.values:

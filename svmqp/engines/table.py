@@ -7,7 +7,7 @@ from svmqp import threads
 from svmqp.engines import derived_dual, interior_point, newton, pivoting, primal_and_dual
 from svmqp.engines.engine import Engine
 from svmqp.engines.kernel import decomposition
-from svmqp.engines.linear import coordinate, distributed, small, tall, variants
+from svmqp.engines.linear import centred, coordinate, distributed, small, tall, variants
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.separability import separability_explained
 from svmqp.errors import InputError
@@ -28,6 +28,7 @@ ENGINES = (
     tall.ENGINE,
     interior_point.ENGINE,
     distributed.ENGINE,
+    centred.ENGINE,
     variants.ENGINE,
     derived_dual.ENGINE,
 )

@@ -1,6 +1,7 @@
 """What the two-class models share."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cvxpy as cp
@@ -24,7 +25,7 @@ class Classifier(Preset):
         data = TrainingData.for_classification(X, y, weights)
         return cls(data, Embedding.of(data.X, kernel, indefinite), *settings)
 
-    @property
+    @cached_property
     def margins(self) -> cp.Expression:
         """yᵢ(w·xᵢ + b)"""
         return cp.multiply(self._y, self._X @ self.w + self.b)

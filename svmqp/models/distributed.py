@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from svmqp.arrays import Array, Matrix
-from svmqp.certify.certificate import TOLERANCE
 from svmqp.data import validate
 from svmqp.data.training import DaskData
 from svmqp.display import Block, Paragraph
@@ -20,7 +19,6 @@ class DistributedSVM(Model):
 
     title = "model on Dask arrays"
     advice = "It works with solve and check."
-    default_tol = TOLERANCE
 
     @classmethod
     def of(cls, X: Any, y: Any, weights: Any, C: float) -> "DistributedSVM":

@@ -10,7 +10,7 @@ import numpy as np
 
 from svmqp.arrays import Array, Matrix, read_only
 from svmqp.box import Box
-from svmqp.certify.certificate import CONIC_TOLERANCE
+from svmqp.certify.certificate import CONIC_TOLERANCE, TOLERANCE
 from svmqp.data.training import DaskData
 from svmqp.display import Displayed
 from svmqp.duality import trees
@@ -42,7 +42,6 @@ class Model(Displayed):
 
     title: ClassVar[str]
     advice: ClassVar[str] = ""  # for a user who asks for something that this model lacks
-    default_tol: ClassVar[float] = CONIC_TOLERANCE
     has_rows: ClassVar[bool] = False  # in memory, and so a `preset`
     has_rational_optimum: ClassVar[bool] = False  # if its data is rational
 
@@ -87,9 +86,12 @@ class Model(Displayed):
         return [*self.parts.values()] or [self]
 
     @property
-    def unit(self) -> float:
-        """A size below which the objective counts as small."""
-        return 1.0
+    def default_tol(self) -> float:
+        """The tolerance that `check` and `solve` use unless they are given one."""
+        is_exact = (
+            self.parts or self.dask_data or self.box is not None or self.dualised.is_quadratic
+        )
+        return TOLERANCE if is_exact else CONIC_TOLERANCE
 
     # The data and the symbols, which a variant shares with the preset that it extends.
 
@@ -222,6 +224,10 @@ class Model(Displayed):
 
     def rebuilt(self, **changes: object) -> "Model":
         """The same formulation with other `data` and `embedding`, or other settings such as `C`."""
+        raise self._lacks("rows in memory")
+
+    def centred(self) -> "Model":
+        """The same problem on centred features and targets, where rounding costs fewer digits."""
         raise self._lacks("rows in memory")
 
     def on_rows(self, rows: Any) -> "Model":

@@ -9,7 +9,6 @@ from types import MappingProxyType
 import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.certify.certificate import TOLERANCE
 from svmqp.data import validate
 from svmqp.display import Block, Paragraph
 from svmqp.models.model import Composite, Model
@@ -33,7 +32,6 @@ class Multiclass(Composite):
 
     title = "model of more than two classes"
     advice = "Take one of its two-class parts, from .parts."
-    default_tol = TOLERANCE
 
     @property
     def preset(self) -> Preset:

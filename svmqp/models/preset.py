@@ -12,7 +12,7 @@ import numpy as np
 from svmqp.arrays import Array
 from svmqp.box import Answer, Box, Coordinates, Space, answer_at, min_margin, offsets_with_mean
 from svmqp.certify import kkt
-from svmqp.certify.certificate import TOLERANCE, Certificate
+from svmqp.certify.certificate import Certificate
 from svmqp.data import validate
 from svmqp.data.training import TrainingData
 from svmqp.display import Block, Paragraph
@@ -36,7 +36,6 @@ class Preset(Model, ABC):
     data: TrainingData
     embedding: Embedding
 
-    default_tol = TOLERANCE
     has_rows = True
     has_probabilities: ClassVar[bool] = False
     solves_for_margin: ClassVar[bool] = False  # as the ν-SVM does for ρ

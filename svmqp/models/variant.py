@@ -9,6 +9,7 @@ import cvxpy as cp
 from svmqp.arrays import Array
 from svmqp.display import Block, Paragraph, describe
 from svmqp.duality import trees
+from svmqp.duality.quadratics import with_true_curvature
 from svmqp.errors import InputError, listing
 from svmqp.models.model import Composite
 
@@ -36,10 +37,6 @@ class Variant(Composite):
     @property
     def preset(self) -> "Preset":
         return self.base
-
-    @property
-    def unit(self) -> float:
-        return min(1.0, float(self.base.box.loss.penalty.sum()))
 
     @property
     def has_terms_in_xi(self) -> bool:
@@ -77,7 +74,7 @@ class Variant(Composite):
 
     def _require_usable(self, part: cp.Constraint | cp.Minimize, name: str) -> None:
         trees.require_no_stray_broadcast(part.expr if isinstance(part, cp.Minimize) else part, name)
-        if not part.is_dcp():
+        if not with_true_curvature(part).is_dcp():
             raise InputError(f"By CVXPY's rules {name} is not convex.")
         own = self.base.variables
         for variable in part.variables():
@@ -93,11 +90,24 @@ class Variant(Composite):
 
     def rebuilt(self, **changes: object) -> "Variant":
         """The same constraints and penalties, in the variables of the rebuilt preset."""
-        base = self.base.rebuilt(**changes)
-        new = {old.id: base.variables[name] for name, old in self.base.variables.items()}
-        constraints = (trees.relabelled(trees.replaced(c, new), c.label) for c in self.constraints)
-        penalties = (trees.replaced(term, new) for term in self.penalties)
-        return Variant(base, tuple(constraints), tuple(penalties))
+        return self._on(self.base.rebuilt(**changes), {})
+
+    def centred(self) -> "Variant":
+        """The same problem on centred features and targets, whose b is the score at the centre."""
+        old, base = self.base, self.base.centred()
+        b = base.b + old.target_offset - old.embedding.coordinates.centre @ base.w
+        margins = {id(old.margins): base.margins} if old.data.task == "classification" else {}
+        return self._on(base, {id(old.b): b} | margins)
+
+    def _on(self, base: "Preset", substitutes: dict[int, cp.Expression]) -> "Variant":
+        """Each variable becomes the other preset's, unless a node has a substitute, by its id."""
+        new = {id(old): base.variables[name] for name, old in self.base.variables.items()}
+        new |= substitutes
+        constraints, penalties = (
+            tuple(trees.rewritten(part, lambda node: new.get(id(node))) for part in parts)
+            for parts in (self.constraints, self.penalties)
+        )
+        return Variant(base, constraints, penalties)
 
     def _describe(self, lines: Array | None = None) -> list[Block]:
         added = [f"constraint {c.label or trees.brief(c)}" for c in self.constraints]

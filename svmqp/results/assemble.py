@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmqp.arrays import Array
+from svmqp.arrays import EXACT, Array
 from svmqp.box import Answer
-from svmqp.certify.certificate import CONIC_TOLERANCE, Certificate, summed
+from svmqp.certify.certificate import Certificate, summed
 from svmqp.kernels.decision import DecisionFunction, Expansion, SideBySide
 from svmqp.models import Model, Preset
 from svmqp.results.fit import Fit
@@ -33,16 +33,14 @@ def from_named(
         return solution
     preset, box = model.preset, model.preset.box
     raw = preset.margin_multipliers(multipliers)
-    # Without polishing, an α as near to its bound as the solver's noise is on it.
-    alpha = np.where(raw > CONIC_TOLERANCE * raw.max(), raw, 0)
-    if not model.has_terms_in_xi:  # or else C is no longer the cap on α
-        alpha = np.where(alpha > (1 - CONIC_TOLERANCE) * box.cap, box.cap, alpha)
+    noise = max(min(certificate.error, certificate.tol), EXACT)
+    alpha = raw if model.has_terms_in_xi else box.capped(raw, noise)  # such terms move the cap
     w = values["w"] if preset.embedding.explicit else box.combine(raw)
     widths = {name: float(values[name]) for name in preset.variables.keys() & {"rho", "epsilon"}}
     relative = preset.relative_offsets(**widths) if len(box.totals) > 1 else np.zeros(1)
     offsets = preset.intercept(values) - preset.shift(box, w) + relative
     answer = Answer(w, offsets, alpha, box.space.scores(w), np.column_stack([offsets] * 2))
-    return replace(solution, _fit=Fit(preset, answer, certificate.ok, CONIC_TOLERANCE))
+    return replace(solution, _fit=Fit(preset, answer, certificate.ok, noise))
 
 
 def from_parts(model: Model, solutions: Sequence[Solution]) -> Solution:

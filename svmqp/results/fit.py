@@ -22,7 +22,7 @@ class Fit:
     preset: Preset
     answer: Answer
     is_certified: bool
-    noise: float = 0.0  # of a conic solver; an answer without any has exact roles
+    noise: float = 0.0  # relative, of an answer to a variant; a box answer has none
 
     def shaped(self, values: Array) -> Array:
         return values.reshape(self.preset.alpha_shape)
@@ -122,8 +122,10 @@ class Fit:
     @property
     def _margin_error(self) -> float:
         """How far from the margin the free support vectors were left."""
-        left = np.abs(self._violations[self._is_free]).max(initial=0) * self.is_certified
-        return self.noise or left
+        if self.noise:
+            terms = self.preset.box.target, self.answer.scores, self.answer.offsets
+            return self.noise * sum(np.median(np.abs(term)) for term in terms)
+        return np.abs(self._violations[self._is_free]).max(initial=0) * self.is_certified
 
     @cached_property
     def _side(self) -> Array:
@@ -137,14 +139,13 @@ class Fit:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if self.noise:
-            is_flat = max(np.ptp(self.answer.scores), self.w_norm) < self.noise
-            return ("w = 0 to within the tolerance, so there is no hyperplane.",) * bool(is_flat)
         notes = []
         if not self.answer.w.any():
             notes.append("w = 0, so there is no hyperplane: every point gets the same prediction.")
-            if self.preset.solves_for_margin:
-                notes.append("The classes overlap too much for this ν, so ν must be larger.")
+        if self.noise:  # the rest is true only of a preset
+            return tuple(notes)
+        if notes and self.preset.solves_for_margin:
+            notes.append("The classes overlap too much for this ν, so ν must be larger.")
         if isinstance(self.preset.box.loss, Hinge) and not self._is_free.any():
             low, high = self.b_interval
             verdict = f"Any b in [{low:.6g}, {high:.6g}] is optimal." if low < high else ""
@@ -154,7 +155,7 @@ class Fit:
     def summary(self) -> list[list[str]]:
         """The rows of a table about the classifier or the regression."""
         (low, high), task = self.b_interval, self.preset.data.task
-        rows = [] if self.w is None else [["w", point(self.w, rounded=bool(self.noise))]]
+        rows = [] if self.w is None else [["w", point(self.w)]]
         interval = f", from [{low:.6g}, {high:.6g}]" * (low < high and self.is_certified)
         rows.append(["b", f"{self.b:.8g}{interval}"])
         rows += [[{"rho": "ρ", "epsilon": "ε"}[k], f"{v:.8g}"] for k, v in self.widths.items()]

@@ -30,6 +30,8 @@ class Attempt:
             return f"by the {self.solver} engine"
         if self.raw_error == np.inf:
             return f"{self.solver} gave no usable answer ({self.status})"
+        if np.isnan(self.raw_error):  # the optimum is not known
+            return f"by {self.solver}"
         raw = f"{self.raw_error:.0e} off" if self.raw_error else "exact"
         return f"by {self.solver}, whose raw answer was {raw}" + "; polished" * (self.steps > 0)
 

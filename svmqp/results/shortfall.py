@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from svmqp.certify.certificate import SLATER
 from svmqp.errors import NotCertifiedError
 from svmqp.results.solution import Solution
 
@@ -14,6 +15,12 @@ def certified(solution: Solution) -> Solution:
 
 def shortfall(solution: Solution) -> str:
     model, certificate, reach, nu = solution.model, solution.certificate, "", ""
+    if any(condition.name == SLATER for condition in certificate.kkt):
+        return (
+            "The fit is not certified: no point was found that meets the curved constraints "
+            "strictly, as Slater's condition asks, so there may be a duality gap or no multiplier. "
+            "Loosen them, or write them as equations."
+        )
     if model.has_rows:
         if certificate.p == np.inf and model.preset.settings.get("C") == np.inf:
             return "The fit is not certified: rounding hides any hard margin. Use a finite C."

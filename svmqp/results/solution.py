@@ -258,8 +258,6 @@ def facts(s: Solution) -> list[Block]:
     added = (item for item in s.multipliers.items() if not (s.has_fit and item[0] in PRESETS_OWN))
     named |= {f"price of {name}": multiplier for name, multiplier in added}
     rows = s.fit.summary() if s.has_fit else []
-    rows += [[name, point(np.ravel(value), rounded=True)] for name, value in named.items()][
-        :MAX_LISTED
-    ]
+    rows += [[name, point(np.ravel(value))] for name, value in named.items()][:MAX_LISTED]
     rows += [["work", str(s.traffic)]] * bool(s.traffic)
     return [Table(rows), *map(Paragraph, s.notes)]

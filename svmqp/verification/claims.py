@@ -1,134 +1,167 @@
-"""Judge one claim on one example. Where noise could decide the matter, nothing is decided."""
+"""Judge formulas and a claim at one optimum. Formulas are right if some optimum has them all."""
 
-import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 
 import cvxpy as cp
 import numpy as np
+from scipy import sparse
 
-from svmqp.conic import solvers
-from svmqp.conic.diagnosis import MISSED, RADII, boxed, max_violation
-from svmqp.errors import InputError
-from svmqp.verification.oracle import Oracle, Undecided, minimises, second_solver
+from svmqp.arrays import EXACT, ROUNDING, Array, Matrix, ratio
+from svmqp.conic.standard.face import natural_units, nearest_optimum
+from svmqp.duality.polynomials import Expander
+from svmqp.errors import InputError, listing
+from svmqp.results import Solution
+from svmqp.verification.examples import Example
+from svmqp.verification.oracle import Oracle
+from svmqp.verification.outcomes import (
+    AGREE,
+    DIFFER,
+    Doubt,
+    NoValue,
+    Refuted,
+    Undecided,
+    called,
+    place_of,
+)
 
-AGREE = 1e-6  # values this close are equal
-AGREE_AT_ZERO = 1e-9  # and so are two solvers' values that differ by this, however small
-DIFFER = 1e-5  # values this far apart differ; in between, nothing is decided
+Function = Callable[..., object]
 
-
-class Refuted(Exception):
-    """The claim is wrong on this example."""
-
-    def __init__(self, kind: str, words: str) -> None:
-        super().__init__(words)
-        self.kind = kind
-
-
-def _optimum(problem: cp.Problem, solver: str) -> float:
-    """A solver's optimal value, if its point is feasible, or ±∞ if it says that there is none."""
-    best = np.inf if isinstance(problem.objective, cp.Maximize) else -np.inf
-    for tight in (True, False):
-        raw = solvers.run(problem, solver, tight=tight)
-        if raw.status.startswith(("unbounded", "infeasible")):
-            return best if raw.status.startswith("unbounded") else -best
-        finished = raw.values and raw.status != "user_limit" and np.isfinite(raw.objective)
-        if finished and max_violation(problem.constraints, raw.values) <= MISSED:
-            return raw.objective
-    return np.nan
+NUDGES = 3  # of X, which show how much a formula magnifies rounding errors
 
 
-def _confirmed(problem: cp.Problem, oracle: Oracle, sign: int = 1) -> float | None:
-    """None if the problem's value is the true one, and else a value that two solvers agree on."""
-    values: list[float] = []
-    for solver in dict.fromkeys(["clarabel", second_solver(), "scs"]):
-        value = sign * _optimum(problem, solver)
-        if oracle.distance(value) <= AGREE:
-            return None
-        if (
-            np.isclose(values, value, AGREE, AGREE_AT_ZERO).any()
-            and oracle.distance(value) >= DIFFER
-        ):
-            return value
-        values.append(value)
-    raise Undecided("the solvers could not tell the two values apart")
+def role_of(name: str) -> str:
+    return f"formula for {name}"
 
 
-def judge_dual(oracle: Oracle, claimed: object) -> None:
-    dual = claimed if isinstance(claimed, cp.Problem) else getattr(claimed, "dual", None)
-    if not isinstance(dual, cp.Problem):
-        raise InputError(
-            f"The dual function must return a cvxpy.Problem, not a {type(claimed).__name__}."
-        )
-    if not dual.is_dcp():
-        raise Undecided("by CVXPY's rules the dual is not a convex problem")
-    is_min = minimises(oracle.model.primal)
-    sign = -1 if minimises(dual) == is_min else 1
-    value = _confirmed(dual, oracle, sign)
-    if value is None:
-        if not np.isfinite(oracle.value):
-            raise Undecided("the primal has no optimum")
-        return
-    optimum = f"p* = {oracle.value:.6g}"
-    if np.isinf(oracle.value):
-        optimum = f"the primal is {'unbounded' if (oracle.value < 0) == is_min else 'infeasible'}"
-    if np.isinf(value) and (value > 0) == is_min:
-        beyond = sign * _optimum(boxed(dual, RADII[-1]), "clarabel")
-        if not (oracle.distance(beyond) > DIFFER and (beyond > oracle.value) == is_min):
-            raise Undecided("a solver called the dual unbounded, and no point confirmed it")
-        raise Refuted("unbounded", f"the dual is unbounded, but {optimum}.")
-    if np.isinf(value) and np.isinf(oracle.value):
-        raise Undecided("neither problem is feasible")
-    kind = "too high" if value > oracle.value else "too low"
-    found = f"its value is {value:.6g}" if np.isfinite(value) else "it is infeasible"
-    raise Refuted(kind, f"the dual is {kind}: {found}, but {optimum}.")
+@dataclass(frozen=True)
+class Formula:
+    """What a formula gives and what it should give, with their entries in column-major order."""
+
+    name: str
+    function: Function
+    expression: cp.Expression
+    true: Array
+    value: Array
+
+    @classmethod
+    def of(cls, name: str, function: Function, example: Example, s: Solution) -> "Formula":
+        variables = s.model.primal.var_dict
+        expression = getattr(s.model, name, None) if name != "alpha" else None
+        expression = expression if isinstance(expression, cp.Expression) else variables.get(name)
+        if expression is None:
+            known = ", ".join(variables)
+            raise InputError(f"The primal has no variable called {name}. It has {known}.")
+        true = getattr(s, name) if s.has_fit else s.values.get(name)
+        if true is None:
+            raise InputError(f"Here {name} has no coordinates to compare a formula with.")
+        value = _numbers(name, function, (*example.arguments, s), np.squeeze(true).shape)
+        return cls(name, function, expression, np.ravel(true, "F"), value)
+
+    def rounding(self, example: Example, s: Solution) -> Array:
+        """The error that it makes by cancelling large terms, as w = Σαᵢyᵢxᵢ does at a huge C."""
+        random, changes = np.random.default_rng(0), [0 * self.value]
+        shape = tuple(axis for axis in self.expression.shape if axis != 1)
+        for _ in range(NUDGES):
+            X, *more = example.arguments
+            nudged = (X * (1 + AGREE * random.normal(size=X.shape)), *more, s)
+            with suppress(NoValue, Refuted, InputError):
+                changes.append(_numbers(self.name, self.function, nudged, shape) - self.value)
+        return np.abs(changes).max(axis=0) * ROUNDING / AGREE
 
 
-def _evaluated(function: Callable[..., object], arguments: tuple, name: str) -> object:
+def _numbers(name: str, function: Function, arguments: tuple, shape: tuple) -> Array:
+    role, place = role_of(name), place_of(function)
+    given = called(function, *arguments)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return function(*arguments)
-    except (ArithmeticError, IndexError, ValueError) as error:
-        raise Refuted("undefined", f"{name} is undefined here: {error}") from None
+        value = np.squeeze(np.asarray(given, dtype=float))
+    except (TypeError, ValueError):
+        kind = type(given).__name__
+        raise InputError(f"The {role} ({place}) must give numbers, not a {kind}.") from None
+    if value.size and value.shape != shape:
+        shapes = f"the shape {value.shape}, but {name} has the shape {shape}"
+        raise InputError(f"The {role} ({place}) gives {shapes}.")
+    if not value.size or not np.isfinite(value).all():
+        gives = "NaN or an infinity" if value.size else "no numbers"
+        raise Refuted("undefined", f"the {role} is undefined here: it gives {gives}.")
+    return value.ravel("F")
 
 
-def judge_formula(
-    oracle: Oracle, name: str, formula: Callable[..., object], arguments: tuple
-) -> None:
-    s = oracle.clean
-    variable = oracle.model.primal.var_dict.get(name, getattr(oracle.model, name, None))
-    if not isinstance(variable, cp.Expression) or name == "alpha":
-        known = ", ".join(oracle.model.primal.var_dict)
-        raise InputError(f"The primal has no variable called {name}. Its variables are {known}.")
-    true = getattr(s, name)
-    if true is None:
-        raise InputError(f"With this kernel {name} has no coordinates to compare a formula with.")
-    value = np.asarray(_evaluated(formula, (*arguments, s), f"the formula for {name}"), dtype=float)
-    if not np.isfinite(value).all() or value.size != np.size(true):
-        gives = "NaN or an infinity" if value.size == np.size(true) else f"the shape {value.shape}"
-        raise Refuted("undefined", f"the formula for {name} is undefined here: it gives {gives}.")
-    value, leeway = value.reshape(np.shape(true)), AGREE * (1 + np.abs(true).max())
-    if np.abs(value - true).max() <= leeway:
+def judge_formulas(oracle: Oracle, formulas: list[Formula], example: Example, s: Solution) -> None:
+    if all(np.allclose(f.value, f.true, EXACT, 0) for f in formulas):
         return
-    # The optimum may not be unique, so see whether the claimed value costs anything.
-    primal, pin = oracle.model.primal, cp.abs(variable - value) <= leeway
-    if _confirmed(cp.Problem(primal.objective, [*primal.constraints, pin]), oracle) is None:
+    program, found = oracle.forms.primal.program, oracle.primal_round
+    maps = {f.name: _affine_map(oracle, f.expression) for f in formulas}
+    sizes = natural_units(program, found.point)
+    units = {f.name: np.maximum(abs(maps[f.name][0]) @ sizes, np.abs(f.value)) for f in formulas}
+    if all((np.abs(f.value - f.true) <= AGREE * units[f.name]).all() for f in formulas):
         return
-    worst = np.abs(value - true).argmax()
-    kind = "too high" if np.ravel(value - true)[worst] > 0 else "too low"
-    low, high = s.b_interval if name == "b" and oracle.model.box is not None else (0, 0)
-    right = f"is {np.ravel(true)[worst] + 0.0:.6g}"
-    right = f"lies in [{low:.6g}, {high:.6g}]" if low < high else right
-    entry, given = f"{name}[{worst}]" if value.size > 1 else name, np.ravel(value)[worst] + 0.0
-    raise Refuted(kind, f"the formula is {kind}: it gives {given:.6g}, but {entry} {right}.")
+    rounding = {f.name: f.rounding(example, s) for f in formulas}
+    widths = {name: np.maximum(units[name], rounding[name] / AGREE) for name in units}
+
+    def misses(chosen: list[Formula]) -> list[Array]:
+        """By how many widths each misses the optimum that is nearest to all of them."""
+        nearest = [f.true for f in chosen]
+        if any((np.abs(f.value - f.true) > AGREE * widths[f.name]).any() for f in chosen):
+            M = sparse.vstack([maps[f.name][0] for f in chosen], format="csr")
+            target = np.hstack([f.value - maps[f.name][1] for f in chosen])
+            x = nearest_optimum(
+                program, found.point, M, target, np.hstack([widths[f.name] for f in chosen])
+            )
+            if x is None or found.error > EXACT:
+                raise Doubt("a formula missed the solution, and others could not be ruled out")
+            nearest = [maps[f.name][0] @ x + maps[f.name][1] for f in chosen]
+        return [
+            np.sign(f.value - v) * ratio(np.abs(f.value - v), widths[f.name])
+            for f, v in zip(chosen, nearest)
+        ]
+
+    together = np.hstack(misses(formulas))
+    if np.abs(together).max() <= AGREE:
+        if any((rounding[name] > DIFFER * units[name]).any() for name in units):
+            raise Undecided("rounding hides a formula's value")
+        return
+    if np.abs(together).max() < DIFFER:
+        raise Doubt("a formula missed the optimum by too little to be sure")
+    for formula in formulas:
+        alone = together if len(formulas) == 1 else misses([formula])[0]
+        if np.abs(alone).max() >= DIFFER:
+            raise _refutation(formula, alone, s)
+    names = listing(formula.name for formula in formulas)
+    raise Refuted("false", f"the formulas for {names} each fit an optimum, but not the same one.")
 
 
-def judge_claim(oracle: Oracle, claim: Callable[..., object], arguments: tuple) -> None:
-    answer = np.asarray(_evaluated(claim, (*arguments, oracle.clean), "the claim"))
+def _affine_map(oracle: Oracle, expression: cp.Expression) -> tuple[Matrix, Array]:
+    """M and c, such that the expression is Mx + c in the primal's standard form."""
+    forms, used = oracle.forms, {variable.id for variable in expression.variables()}
+    own = [symbol for symbol in forms.variables if symbol.value.id in used]
+    columns = [forms.primal.columns(forms.variables[symbol]).ravel("F") for symbol in own]
+    chosen = sparse.eye_array(len(forms.primal.program.q), format="csr")
+    M = Expander([symbol.value for symbol in own]).affine(expression)
+    return sparse.csr_array(M[:, :-1]) @ chosen[np.hstack([[], *columns]).astype(int)], M[:, -1]
+
+
+def _refutation(formula: Formula, misses: Array, s: Solution) -> Refuted:
+    name, worst = formula.name, np.abs(misses).argmax()
+    kind = "too high" if misses[worst] > 0 else "too low"
+    low, high = s.b_interval if name == "b" and s.model.box is not None else (0, 0)
+    right = (
+        f"lies in [{low:.6g}, {high:.6g}]" if low < high else f"is {formula.true[worst] + 0:.6g}"
+    )
+    index = np.unravel_index(worst, formula.expression.shape, order="F") if len(misses) > 1 else ()
+    entry, given = f"{name}[{listing(index)}]" if index else name, formula.value[worst] + 0.0
+    return Refuted(kind, f"the formula is {kind}: it gives {given:.6g}, but {entry} {right}.")
+
+
+def judge_claim(claim: Function, example: Example, s: Solution) -> bool:
+    """Whether it had anything to test."""
+    answer = np.asarray(called(claim, *example.arguments, s))
     if answer.size and answer.dtype != bool:
         raise InputError(
-            f"A claim must return True or False, but this one returned {answer!r:.60}."
+            f"The claim ({place_of(claim)}) must give True or False, but it gave {answer!r:.60}."
         )
     if not answer.all():
-        raise Refuted(
-            "false", "the claim is false here. If it compares floats with ==, use np.isclose."
-        )
+        words = "the claim is false here. If it compares floats with ==, use np.isclose."
+        raise Refuted("false", words)
+    return bool(answer.size)

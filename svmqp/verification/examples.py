@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from svmqp.arrays import Array
+from svmqp.arrays import Array, dense
 from svmqp.data import validate
 from svmqp.display import Block, Displayed, Paragraph, Table, point
 from svmqp.errors import InputError
+from svmqp.verification.outcomes import NoValue, called
 
 C_VALUES = (0.125, 0.5, 3.0, 0.02, 10.0, 0.25, 100.0, 2.0, 1.0)  # mostly not 1, which hides factors
 SIMPLE_C_VALUES = (1.0, 2.0, 0.5, 0.25, 0.125, 10.0)
@@ -23,6 +24,7 @@ class Example(Displayed):
     y: Array
     C: float
     extra: tuple = ()  # side information from the user's generator
+    is_C_ours: bool = True  # and not the generator's
 
     @property
     def arguments(self) -> tuple:
@@ -34,7 +36,7 @@ class Example(Displayed):
 
     def _describe(self, lines: Array | None = None) -> list[Block]:
         columns = [self.X, self.y, *filter(self.is_per_row, self.extra)]
-        rows = [[point(np.ravel(cell)) for cell in row] for row in zip(*columns)]
+        rows = [[_written(cell) for cell in row] for row in zip(*columns)]
         header = ["x", "y", *(f"extra {k + 1}" for k in range(len(columns) - 2))]
         return [Paragraph(f"Counterexample, with C = {self.C:g}:"), Table(rows, header)]
 
@@ -42,7 +44,11 @@ class Example(Displayed):
         extra = tuple(
             np.asarray(item)[rows] if self.is_per_row(item) else item for item in self.extra
         )
-        return Example(self.X[rows], self.y[rows], self.C, extra)
+        return replace(self, X=self.X[rows], y=self.y[rows], extra=extra)
+
+
+def _written(cell: Any) -> str:
+    return point(np.ravel(cell)) if np.asarray(cell).dtype.kind in "biuf" else str(cell)
 
 
 def generated(
@@ -51,11 +57,14 @@ def generated(
     """Overlapping, unbalanced and off-centre, as a rule; separable or full of ties now and then."""
     C = C_VALUES[trial % len(C_VALUES)]
     if generator is not None:
-        parts = generator(random)
+        try:
+            parts = called(generator, random)
+        except NoValue as failure:
+            raise InputError(f"The generator does not run. {failure}") from failure.__cause__
         if not isinstance(parts, tuple | list) or len(parts) < 2:
             raise InputError("The generator must return (X, y), or (X, y, C, and any side data).")
-        X, y = validate.matrix(parts[0]), validate.floats("y", parts[1])
-        return Example(X, y, parts[2] if len(parts) > 2 else C, tuple(parts[3:]))
+        X, y = dense(validate.matrix(parts[0])), np.asarray(parts[1])
+        return Example(X, y, parts[2] if len(parts) > 2 else C, tuple(parts[3:]), len(parts) == 2)
     n, d = random.integers(3, 11) if trial % 5 < 4 else 30, (2, 3, 1, 2, 4, 2, 5)[trial % 7]
     y = np.where(random.random(n) < random.choice([0.3, 0.5, 0.7]), 1.0, -1.0)
     y[:2] = -1, 1
@@ -89,11 +98,15 @@ def shrunk(example: Example, refutes: Callable[[Example], bool]) -> Example:
 
 def _fewer_rows(example: Example) -> Iterator[Example]:
     rows, size = np.arange(len(example.y)), len(example.y) // 2
-    is_labelled = set(example.y) == {-1, 1}
+    classes = np.unique(example.y)
+    is_labelled = example.y.dtype.kind != "f" or set(classes) == {-1, 1}
+    is_labelled &= len(classes) <= SMALL
     while size:
         for start in range(0, len(rows), size):
             kept = np.delete(rows, slice(start, start + size))
-            if len(kept) > 1 and not (is_labelled and len(set(example.y[kept])) == 1):
+            if len(kept) > 1 and not (
+                is_labelled and len(np.unique(example.y[kept])) < len(classes)
+            ):
                 yield example.keeping(kept)
         size //= 2
 
@@ -114,7 +127,7 @@ def _rounder(example: Example) -> Iterator[Example]:
         X, y, *extra = after = [rounded(values) for values in before]
         if all(np.array_equal(a, b) for a, b in zip(before, after)):
             return
-        yield Example(X, y, example.C, tuple(extra))
+        yield replace(example, X=X, y=y, extra=tuple(extra))
 
 
 def _simpler_C(example: Example) -> Iterator[Example]:

@@ -1,31 +1,32 @@
 """An example's certified optimum, against which a claim is judged."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from types import SimpleNamespace
-from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
-from svmqp.arrays import Array
-from svmqp.conic import solvers
-from svmqp.duality import trees
-from svmqp.duality.dualised import Dualised
+from svmqp.arrays import EXACT, ratio
+from svmqp.conic.forms import Forms, Values
+from svmqp.conic.pair import Judged
+from svmqp.conic.standard import Round, best_round
+from svmqp.conic.standard.face import vertex
+from svmqp.duality.expressions import Call, Form, Measure, Relation
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.table import best_result
 from svmqp.errors import InfeasibleError, NotCertifiedError, NotSeparableError, UnboundedError
 from svmqp.models import Model
-from svmqp.results import Solution
+from svmqp.results import Solution, from_answer
+from svmqp.verification.outcomes import Undecided
 
-REPEATABLE = 1e-8  # a conic solver's answer is used only where a second one repeats it
-SMALL_OPTIMUM = 1e-3  # values are compared relatively down to this size, and then absolutely
-BINDING_MULTIPLIER = 1e-4  # a conic solver's noise stays below this
-BINDING_SLACK = 1e-6  # and below this in a constraint that is just met
+FAINT = 1e-10  # of the objective. Rounding then leaves six digits, or fewer.
+FAMILY = 3  # like constraints, from which on they are taken to come from a loop
 
 
-class Undecided(Exception):
-    """This example says nothing about the claim, for the reason given."""
+def minimises(problem: cp.Problem) -> bool:
+    return isinstance(problem.objective, cp.Minimize)
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Oracle:
 
     model: Model
     value: float
-    solution: Solution | None = None
+    _solution: Solution | None = None
 
     @classmethod
     def of(cls, model: Model) -> "Oracle":
@@ -50,72 +51,111 @@ class Oracle:
             raise Undecided("the primal could not be certified")
         return cls(model, solution.certificate.p, solution)
 
-    def distance(self, value: float) -> float:
-        if not np.isfinite([value, self.value]).all():
-            return 0 if value == self.value else np.inf
-        return abs(value - self.value) / max(abs(self.value), abs(value), SMALL_OPTIMUM)
-
-    def binding(self) -> dict[str, int]:
-        """For each constraint: 2 if its multiplier is not 0, 1 if it is just met, and else 0."""
-        if (s := self.solution) is None:
-            return {}
-        if self.model.box is not None:  # its zeros are exact
-            labels = (constraint.label for constraint in self.model.primal.constraints)
-            return {name: 2 * bool(np.any(s.multipliers[name])) for name in labels}
-        d, levels = self.model.dualised, {}
-        values = {x.value.id: s.values[d.label(x)] for x in d.variables}
-        for multiplier, relation in d.constraints.items():
-            name, (left, right, _) = d.label(multiplier), trees.sides(relation.source)
-            is_met = np.abs(trees.value_at(right - left, values)).min() < BINDING_SLACK
-            is_priced = np.abs(s.multipliers[name]).max() > BINDING_MULTIPLIER
-            levels[name] = 2 if is_priced else int(is_met)
-        return levels
+    @property
+    def solution(self) -> Solution:
+        if self._solution is None:
+            raise Undecided("the primal has no optimum")
+        return self._solution
 
     @cached_property
-    def clean(self) -> "Solution | Cleaned":
-        """The solution, with nothing in it that is a solver's noise."""
-        if (s := self.solution) is None:
-            raise Undecided("the primal has no optimum")
+    def forms(self) -> Forms:
+        return Forms(self.model.dualised)
+
+    @cached_property
+    def primal_round(self) -> Round:
+        return best_round(self.forms.primal.program)
+
+    @cached_property
+    def _at(self) -> Measure:
+        """At the optimum. A preset's engine may work without some of the primal's variables."""
+        d, named = self.model.dualised, self.solution.values
+        if all(d.label(symbol) in named for symbol in d.variables):
+            return Measure.at({s: np.asarray(named[d.label(s)]) for s in d.variables})
+        return Measure.at(self.forms.primal_values(self.primal_round.point.x))
+
+    @cached_property
+    def parts(self) -> tuple[float, float]:
+        """The optimum as the objective's constant and the rest, which the constant cannot hide."""
+        if self.model.box is not None or self.model.parts or not self.model.dualised.constant:
+            return 0.0, self.value
+        d = self.model.dualised
+        sign = -1 if d.primal.negated else 1
+        return sign * d.constant, sign * float(self._at.value(d.varying))
+
+    @property
+    def is_faint(self) -> bool:
+        """Whether some variable counts for so little that rounding may have decided its value."""
+        if self.model.box is not None or self.model.parts:
+            return False
+        program, at = self.forms.primal.program, self.primal_round.point
+        worth = self.forms.primal_values(np.abs(at.x) * program.magnitudes(at)[0])
+        return any(0 < v.sum() < FAINT * program.objective_size(at.x) for v in worth.values())
+
+    def shares(self) -> dict[str, float]:
+        """For each kind of term, its share of the objective."""
+        sizes = dict[str, float]()
+        for term in () if self.model.parts else self.model.dualised.varying.terms:
+            kind = term.leaf.atom.name if isinstance(term.leaf, Call) else "linear"
+            sizes[kind] = sizes.get(kind, 0) + float(self._at.shallow_size(Form((term,), ())))
+        return {kind: float(ratio(size, sum(sizes.values()))) for kind, size in sizes.items()}
+
+    def binding(self) -> dict[Hashable, tuple[int, str]]:
+        """For each constraint, 2 if it has a multiplier, 1 if it is just met, or 0, and its name.
+
+        The constraints of a loop over the rows count as one, since their number varies.
+        """
+        multipliers, found = self.solution.multipliers, dict[Hashable, tuple[int, str]]()
+        if self.model.parts:
+            return found
         if self.model.box is not None:
-            return s
-        if not _is_repeated(self.model.dualised, s):
-            raise Undecided("two solvers gave different solutions")
-        return Cleaned(s, {name: _snapped(v) for name, v in {**s.multipliers, **s.values}.items()})
+            labels = (constraint.label for constraint in self.model.primal.constraints)
+            return {name: (2 * bool(np.any(multipliers[name])), name) for name in labels}
+        d, seen = self.model.dualised, Counter[tuple]()
+        counts = Counter(map(_likeness, d.constraints.values()))
+        for symbol, relation in d.constraints.items():
+            name, like, excess = d.label(symbol), _likeness(relation), relation.excess
+            seen[like] += 1
+            key = like if counts[like] >= FAMILY else relation.source.label or (like, seen[like])
+            is_met = np.any(np.abs(self._at.value(excess)) <= EXACT * self._at.size(excess))
+            level, first = found.get(key, (0, name))
+            found[key] = max(level, 2 if np.any(multipliers[name]) else int(is_met)), first
+        return found
+
+    def with_other_multipliers(self) -> Solution | None:
+        """If the multipliers are not unique, a solution with those of the other kind.
+
+        A preset's engine gives a vertex of the optimal set, and a conic solver a point inside it.
+        A claim must hold for both, so that its verdict does not depend on which one ran.
+        """
+        if self.model.parts or (found := best_round(self.forms.dual.program)).error > EXACT:
+            return None
+        s, forms = self.solution, self.forms
+        if self.model.box is not None:
+            other = self._with_alpha(forms.dual_values(found.point.x))
+        else:
+            values = forms.dual_values(vertex(forms.dual.program, found.point))
+            judged = Judged.of(forms, values | dict(self._at.values), s.certificate.tol)
+            other = judged.solution(self.model, s.method)
+        if other is None or other.certificate.error > EXACT:
+            return None
+        pairs = ((s.multipliers[name], new) for name, new in other.multipliers.items())
+        return other if any(np.any((old == 0) != (new == 0)) for old, new in pairs) else None
+
+    def _with_alpha(self, values: Values) -> Solution | None:
+        """A preset's own w and b with these multipliers, if they give that w."""
+        s, preset, d = self.solution, self.model.preset, self.model.dualised
+        box, w = preset.box, s.fit.answer.w
+        alpha = preset.margin_multipliers({d.label(m): values[m] for m in d.multipliers})
+        noise = EXACT**1.5 * box.space.norm_squared(w) + box.space.norm_noise(box.beta(alpha))
+        if box.space.norm_squared(box.combine(alpha) - w) > noise:
+            return None
+        answer = replace(s.fit.answer, alpha=box.capped(alpha, EXACT))
+        return from_answer(preset, answer, preset.certify(box, answer, s.certificate.tol), s.method)
 
 
-def minimises(problem: cp.Problem) -> bool:
-    return isinstance(problem.objective, cp.Minimize)
-
-
-class Cleaned(SimpleNamespace):
-    """A solution whose numbers are exact wherever they are within noise of a round one."""
-
-    def __init__(self, solution: Solution, snapped: dict[str, Array]) -> None:
-        multipliers = {name: snapped[name] for name in solution.multipliers}
-        super().__init__(**snapped | {"multipliers": multipliers, "_solution": solution})
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._solution, name)
-
-
-def _snapped(value: Array) -> Array:
-    nearest = np.round(value, 4)
-    return np.where(np.abs(value - nearest) < REPEATABLE, nearest + 0.0, value)[()]
-
-
-def second_solver() -> str:
-    return "ecos" if "ecos" in solvers.installed() else "scs"
-
-
-def _is_repeated(d: Dualised, solution: Solution) -> bool:
-    raw = solvers.run(d.problem, second_solver(), tight=True)
-    pairs = [(solution.values[d.label(s)], raw.values.get(s.value.id)) for s in d.variables]
-    pairs += [
-        (solution.multipliers[d.label(symbol)], multiplier)
-        for symbol, multiplier in zip(d.multipliers, raw.multipliers)
-        if not isinstance(multiplier, list)
-    ]
-    return all(
-        b is not None and np.allclose(np.ravel(a), np.ravel(b), REPEATABLE, REPEATABLE)
-        for a, b in pairs
-    )
+def _likeness(relation: Relation) -> tuple:
+    """What the constraints of one loop have in common."""
+    variables = {symbol for symbol in relation.excess.symbols() if symbol.kind == "primal"}
+    atoms = frozenset(call.atom.name for call in relation.excess.calls())
+    stem = (relation.source.label or "").rstrip("0123456789")
+    return stem, relation.cone, len(variables), atoms, relation.source.size == 1

@@ -1,8 +1,8 @@
 """`verify`: try a hand-written dual, formula or claim on many small problems."""
 
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count, islice
 
 import cvxpy as cp
 import numpy as np
@@ -11,13 +11,13 @@ from svmqp.arrays import Array
 from svmqp.data import validate
 from svmqp.display import Block, Displayed, Paragraph, describe
 from svmqp.errors import InputError, listing
-from svmqp.models import Model, as_model
-from svmqp.verification.claims import Refuted, judge_claim, judge_dual, judge_formula
+from svmqp.models import Model
 from svmqp.verification.examples import Example, generated, shrunk
-from svmqp.verification.oracle import Oracle, Undecided
+from svmqp.verification.outcomes import Refuted, Undecided
+from svmqp.verification.trials import Trials
 
 TRIALS = 45  # five at each C
-EXTRA_FOR_PRESETS = 4  # times as many, where no conic solver is needed
+MORE_WITHOUT_DUAL = 4  # times as many, since a formula may fail only in a rare kind of problem
 ENOUGH = 10  # decided trials, below which a claim is not said to hold
 
 
@@ -80,14 +80,20 @@ def verify(
     seed : int
         Which problems are drawn.
     trials : int, optional
-        How many are tried. The default is 45 or more.
+        How many are tried. The default is 45 with a dual and 180 without, or more if need be.
     **formulas : callable
-        Functions of (X, y, C, s), each named after the variable that it should give.
+        Functions of (X, y, C, s), each named after the variable that it should give. They
+        are right if one optimum has all of their values.
 
     Returns
     -------
     Verdict
         Its status, and a small counterexample if there is one.
+
+    Raises
+    ------
+    InputError
+        If a function has a slip: it gives the wrong shape, or it runs on no problem.
 
     Examples
     --------
@@ -104,61 +110,47 @@ def verify(
             "There is nothing to verify. Give a dual, a formula such as b=, or claim=."
         )
 
-    def judge(example: Example) -> Oracle:
-        oracle = Oracle.of(as_model(_built(primal, example, "primal")))
-        if dual is not None:
-            judge_dual(oracle, _built(dual, example, "dual"))
-        for name, formula in formulas.items():
-            judge_formula(oracle, name, formula, example.arguments)
-        if claim is not None:
-            judge_claim(oracle, claim, example.arguments)
-        return oracle
-
     random = np.random.default_rng(validate.whole("seed", seed))
-    wanted = TRIALS if trials is None else validate.whole("trials", trials)
-    decided, skipped, binding, trial = list[Example](), Counter[str](), dict[str, int](), 0
-    # Go on for longer while a constraint has had no multiplier, or too few trials were decided.
-    while trial < wanted or (
-        trial < 2 * wanted and (min(binding.values(), default=2) < 2 or len(decided) < ENOUGH)
-    ):
-        example, trial = generated(trial, random, generator), trial + 1
-        try:
-            oracle = judge(example)
-        except Undecided as reason:
-            skipped[str(reason)] += 1
-            continue
-        except Refuted as refutation:
-            return _failure(example, refutation, judge, trial, seed)
-        decided.append(example)
-        for name, level in oracle.binding().items():
-            binding[name] = max(binding.get(name, 0), level)
-        if trials is None and dual is None and oracle.model.box is not None:
-            wanted = TRIALS * EXTRA_FOR_PRESETS
-    return _without_failure(decided, skipped, binding, min(ENOUGH, wanted), seed)
+    usual = TRIALS if dual is not None else TRIALS * MORE_WITHOUT_DUAL
+    wanted = usual if trials is None else validate.whole("trials", trials)
+    record, first = Trials(primal, dual, formulas, claim), None
+    for number, example in enumerate(_examples(record, random, generator, wanted), 1):
+        refutation = record.run(example, is_thorough=number <= TRIALS)
+        first = first or (refutation and (example, refutation, number))
+        if first and record.all_are_sound:  # or else the fault may be a slip in the code
+            break
+    record.require_no_slip()
+    if first:
+        return _failure(record, *first, seed)
+    return _without_failure(record, min(ENOUGH, wanted), seed)
 
 
-def _built(
-    function: Callable[..., Model | cp.Problem], example: Example, name: str
-) -> Model | cp.Problem:
-    try:
-        return function(*example.arguments)
-    except (ArithmeticError, IndexError, ValueError) as error:  # it may need data of another shape
-        raise Undecided(f"the {name} could not be built ({error})") from None
+def _examples(
+    record: Trials, random: np.random.Generator, generator: Callable | None, wanted: int
+) -> Iterator[Example]:
+    """As many as are wanted, and then more for as long as the record shows something untested."""
+    examples = (generated(trial, random, generator) for trial in count())
+    yield from islice(examples, wanted)
+    for example in islice(examples, wanted):
+        is_priced = all(level == 2 for level, _ in record.binding.values())
+        if is_priced and len(record.decided) >= ENOUGH:
+            break
+        yield example
+    if factor := record.balancing_factor():
+        yield from (replace(e, C=e.C * factor) for e in islice(examples, wanted))
 
 
-def _failure(
-    example: Example, first: Refuted, judge: Callable[[Example], Oracle], trial: int, seed: int
-) -> Verdict:
+def _failure(record: Trials, example: Example, first: Refuted, trial: int, seed: int) -> Verdict:
     refutations = [first]
 
     def refutes(candidate: Example) -> bool:
         try:
-            judge(candidate)
+            record.judge(record.oracle(candidate), candidate, is_thorough=trial <= TRIALS)
         except Refuted as refutation:
             if refutation.kind == first.kind or "undefined" not in (refutation.kind, first.kind):
                 refutations.append(refutation)
                 return True
-        except Undecided:
+        except (Undecided, InputError):  # a simpler example may lose a class or a dimension
             pass
         return False
 
@@ -169,23 +161,31 @@ def _failure(
     return Verdict("fails", str(refutations[-1]), tried, refutations[-1].kind, example)
 
 
-def _without_failure(
-    decided: list[Example], skipped: Counter[str], binding: dict[str, int], enough: int, seed: int
-) -> Verdict:
+def _without_failure(record: Trials, enough: int, seed: int) -> Verdict:
+    decided, binding = record.decided, record.binding.values()
     tried = f"Decided {len(decided)} problems with seed {seed}"
     if decided:
         spans = {"rows": [len(e.y) for e in decided], "features": [e.X.shape[1] for e in decided]}
         tried += ": " + ", ".join(f"{min(v)} to {max(v)} {k}" for k, v in spans.items())
         tried += f", C from {min(e.C for e in decided):g} to {max(e.C for e in decided):g}"
     tried += "."
-    if bound := [name for name, level in binding.items() if level]:
+    if bound := [name for level, name in binding if level]:
         tried += f" These constraints were binding in some: {listing(bound)}."
-    tried += "".join(
-        f" Skipped {count}, where {reason}." for reason, count in skipped.most_common(2)
-    )
-    if len(decided) < max(enough, 1):
-        return Verdict("inconclusive", "too few problems could be decided.", tried)
-    if idle := [name for name, level in binding.items() if not level]:
+    for words, reasons in (("Could not settle", record.doubts), ("Skipped", record.skipped)):
+        tried += "".join(f" {words} {n}, where {reason}." for reason, n in reasons.most_common(2))
+    if record.doubts:
+        reason = f"in some problems {record.doubts.most_common(1)[0][0]}."
+    elif len(decided) < max(enough, 1):
+        reason = "too few problems could be decided."
+    elif record.claim is not None and not record.has_tested_claim:
+        reason = "the claim was an empty array in every problem, so it had nothing to test."
+    elif idle := [name for level, name in binding if not level]:
         reason = f"{listing(idle)} was never binding, so its part is untested. Pass a generator."
-        return Verdict("inconclusive", reason, tried)
-    return Verdict("holds", "no problem refuted it. That is evidence, and not a proof.", tried)
+    elif record.dual is not None and record.slight_terms:
+        reason = (
+            f"the objective's {listing(record.slight_terms)} term was always too small to test. "
+            "Pass a generator that makes it matter."
+        )
+    else:
+        return Verdict("holds", "no problem refuted it. That is evidence, and not a proof.", tried)
+    return Verdict("inconclusive", reason, tried)

@@ -34,7 +34,9 @@ def test_the_record_in_the_manual_is_all_that_a_new_atom_needs(table_restored):
     assert "(−log x)" in str(derivation) and r"\log" in derivation.latex()
 
 
-@pytest.mark.parametrize("name", [name for name, atom in ATOMS.items() if atom.value])
+@pytest.mark.parametrize(
+    "name", [name for name, atom in ATOMS.items() if atom.value and not atom.constraint]
+)
 def test_a_records_own_value_is_cvxpys_inside_its_domain(name):
     atom, u, v = ATOMS[name], np.array([0.3, 2.0]), np.float64(1.5)
     arguments = (u, v)[: atom.value.__code__.co_argcount]

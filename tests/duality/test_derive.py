@@ -14,6 +14,7 @@ from svmqp.duality.printers.notation import Notation, Piece
 from svmqp.duality.trees import value_at
 from svmqp.gallery import VARIANTS
 from svmqp.models.plain import as_model
+from tests.compositions import MATRICES, OF_MATRICES, OF_VECTORS, VECTORS, composition
 from tests.support import PRESETS, blobs, presets, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -125,63 +126,6 @@ def test_every_spelling_without_names_gives_the_same_dual(squared, rows):
         assert dual_text(problem) == dual_text(svmqp.c_svm(X, y)).replace("≤ C", "≤ 3")
 
 
-VECTORS = [
-    lambda w, W, A: w,
-    lambda w, W, A: A @ w - 1,
-    lambda w, W, A: w @ A.T + W[0, 1],
-    lambda w, W, A: cp.multiply(A[:, 0], A @ w) / 3,
-    lambda w, W, A: w[1:] - w[:-1],
-    lambda w, W, A: w[[2, 0]] + 0.5,
-    lambda w, W, A: w[[0, 0, 1]],
-    lambda w, W, A: cp.hstack([w, cp.convolve([1, -2], w), 1]),
-    lambda w, W, A: W @ A[0, :2] - w,
-    lambda w, W, A: A[1] @ W,
-    lambda w, W, A: cp.sum(W, axis=1) + W[:, 0] - cp.mean(w),
-    lambda w, W, A: cp.vec(W.T @ A.T, "C"),
-    lambda w, W, A: cp.diag(W[:2]),
-]
-MATRICES = [
-    lambda w, W, A: W - A[:3, :2],
-    lambda w, W, A: A @ W + 1,
-    lambda w, W, A: W.T @ A.T - w[0],
-    lambda w, W, A: A - cp.reshape(w, (1, 3), "C"),
-    lambda w, W, A: cp.multiply(A[:3, :1], W) + w[:, None],
-    lambda w, W, A: cp.vstack([w, W[:, 1]]),
-    lambda w, W, A: cp.outer(A[:, 0], w),
-]
-OF_VECTORS = [
-    lambda u: cp.sum_squares(u),
-    lambda u: cp.quad_form(u, np.eye(u.size) + 1),
-    lambda u: cp.quad_form(u, np.ones((u.size, u.size))),
-    lambda u: np.arange(u.size) @ cp.square(u),
-    lambda u: cp.norm1(u),
-    lambda u: cp.norm2(u),
-    lambda u: cp.norm_inf(u),
-    lambda u: cp.sum(cp.neg(u)),
-    lambda u: cp.sum(cp.maximum(u, -2 * u)),
-    lambda u: cp.sum(cp.maximum(u, cp.square(u), 0.2)),
-    lambda u: cp.max(cp.abs(u)) - cp.min(u),
-    lambda u: cp.sum_largest(cp.pos(u), 2),
-    lambda u: cp.sum(cp.huber(u, 0.3)),
-    lambda u: cp.sum(cp.logistic(u)),
-    lambda u: cp.sum(cp.exp(cp.abs(u) / 4)),
-    lambda u: cp.log_sum_exp(u),
-    lambda u: cp.sum(cp.inv_pos(u + 4)),
-    lambda u: cp.sum_squares(cp.pos(u)),
-    lambda u: cp.norm2(cp.pos(u)) + cp.square(cp.norm1(u)),
-    lambda u: cp.max(cp.square(u)) + cp.max(cp.huber(u)),
-    lambda u: cp.pos(cp.norm2(u) - 0.5) - cp.sum(cp.minimum(u, 1)),
-]
-OF_MATRICES = [
-    lambda U: cp.sum(cp.norm(U, 2, axis=0)),
-    lambda U: cp.max(cp.norm(U, 1, axis=1)),
-    lambda U: cp.sum(cp.norm(U, "inf", axis=1)),
-    lambda U: cp.norm(U, "fro") + cp.norm(U, 1),
-    lambda U: cp.sum(cp.max(U, axis=1, keepdims=True) - U),
-    lambda U: cp.sum(cp.log_sum_exp(U, axis=1)),
-    lambda U: cp.max(cp.sum(cp.square(U), axis=1)),
-    lambda U: cp.sum_largest(U, 3),
-]
 convex = st.one_of(
     st.tuples(st.sampled_from(OF_VECTORS), st.sampled_from(VECTORS)),
     st.tuples(st.sampled_from(OF_MATRICES), st.sampled_from(MATRICES)),
@@ -191,19 +135,7 @@ convex = st.one_of(
 @settings(max_examples=120)
 @given(st.lists(convex, max_size=3), st.lists(convex, max_size=2), st.integers(0, 999))
 def test_random_objectives_and_constraints_have_the_right_dual(costs, limits, seed):
-    random = np.random.default_rng(seed)
-    w, W = cp.Variable(3, nonneg=seed % 3 == 0), cp.Variable((3, 2))
-    A, origin = random.normal(size=(5, 3)), {w.id: np.zeros(3), W.id: np.zeros((3, 2))}
-    objective = cp.sum_squares(w) / 2 - 3 * A[0] @ w + cp.sum_squares(W - A[2:, 1:])
-    objective += sum(random.uniform(0.2, 1) * f(u(w, W, A)) for f, u in costs)
-    terms = [f(u(w, W, A)) for f, u in limits]
-    constraints = [term <= value_at(term, origin) + 0.3 for term in terms]
-    constraints += [[], [cp.SOC(1 + W[0, 0], w)], [w[0] == W[1, 1]], [cp.SOC(w + 1, W, 1)]][
-        seed % 4
-    ]
-    problem = cp.Problem(
-        cp.Maximize(-objective) if seed % 5 == 0 else cp.Minimize(objective), constraints
-    )
+    problem = composition(costs, limits, seed)
     solved(problem)
     assume(problem.status == "optimal")
     assert_derivation_is_right(problem)

@@ -37,6 +37,11 @@ def on_dask():
     return [svmqp.c_svm(pytest.importorskip("dask.array").from_array(X, chunks=700), y)]
 
 
+def far_from_0():
+    X, y = blobs(40, 0.6)
+    return [svmqp.c_svm(X + 2e4, y), svmqp.nu_svm(X + 2e4, y, 0.8), svmqp.svr(X, X[:, 0] + 2e4)]
+
+
 def bounded(models):
     return [model.subject_to(eta=model.w <= 0.3) for model in models]
 
@@ -55,6 +60,7 @@ MODELS = {
     "screening": lambda: some(HINGE, 2500),
     "interior point": lambda: [*some(HINGE), *some(HINGE, kernel=RBF(0.5))],
     "Dask screening": on_dask,
+    "centred derived dual": lambda: bounded(far_from_0()),
     "screened derived dual": lambda: bounded(some(["c_svm"], 3200)),
     "derived dual": lambda: [*bounded(some(HINGE)), svmqp.solve(presets()["svr"].primal).model],
 }
@@ -93,7 +99,7 @@ def test_each_engine_is_the_first_choice_for_its_own_kind_of_problem(name):
 @pytest.mark.parametrize("name", sorted(BY_NAME))
 def test_each_engine_declines_what_it_cannot_solve(name):
     model = presets()["c_svm"]
-    other = model if name in ("derived dual", "screened derived dual") else bounded([model])[0]
+    other = model if name.endswith("derived dual") else bounded([model])[0]
     with pytest.raises(svmqp.InputError, match="No engine accepts"):
         alone(name, other)
 

@@ -174,7 +174,7 @@ def test_a_variant_has_its_presets_data_and_audits_a_fitted_estimator():
 @pytest.mark.parametrize(
     ("model", "estimator", "target"),
     [
-        (svmqp.nu_svm(X, y), svm.NuSVC(), y),
+        (svmqp.nu_svm(X, y, 0.8), svm.NuSVC(nu=0.8), y),
         (svmqp.nu_svr(X, X[:, 0] + y), svm.NuSVR(), X[:, 0] + y),
         (svmqp.svr(X, X[:, 0] + y), svm.SVR(), X[:, 0] + y),
         (svmqp.one_class(X + 3), svm.OneClassSVM(), None),

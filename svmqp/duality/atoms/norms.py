@@ -17,6 +17,7 @@ ABS: Atom = Atom(
         classes=("norm1",),
         read=lambda node, reader: ABS(reader.form(node.args[0])).sum(axis_of(node)),
     ),
+    is_piecewise_linear=True,
     is_even=True,
     is_nonnegative=True,
 )
@@ -44,5 +45,6 @@ NORM_INF = Atom(
     ),
     classes=("norm_inf",),
     is_reduction=True,
+    is_piecewise_linear=True,
     is_even=True,
 )

@@ -66,6 +66,7 @@ POS = Atom(
     r"\left({0}\right)_+",
     interval,
     simplify=lambda u: u if u.sign > 0 else None,
+    is_piecewise_linear=True,
     is_nonnegative=True,
 )
 MAXIMUM = Atom(
@@ -75,6 +76,7 @@ MAXIMUM = Atom(
     _maximum,
     ("maximum", "minimum"),
     _read_maximum,
+    is_piecewise_linear=True,
 )
 MAX = Atom(
     "max",
@@ -84,6 +86,7 @@ MAX = Atom(
     classes=("max", "min"),
     read=_read_max,
     is_reduction=True,
+    is_piecewise_linear=True,
 )
 SUM_LARGEST = Atom(
     "sum_largest",
@@ -93,4 +96,5 @@ SUM_LARGEST = Atom(
     classes=("sum_largest",),
     read=_read_sum_largest,
     is_reduction=True,
+    is_piecewise_linear=True,
 )

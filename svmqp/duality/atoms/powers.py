@@ -75,10 +75,10 @@ def _inv_pos(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
     return Conjugate([-s], -root.sum(), [nonnegative(s), nonnegative(ROTATED_CONE(root, c, s))])
 
 
-def _rotated_cone(s: cp.Expression, a: cp.Expression, b: cp.Expression) -> cp.Expression:
-    """An expression that is non-negative where 4ab − s², a and b all are, and is concave."""
-    lengths = cp.norm2(cp.vstack([cp.vec(s, "F"), cp.vec(a - b, "F")]), axis=0)
-    return a + b - cp.reshape(lengths, np.shape(s), "F")
+def _rotated_cone(s: cp.Expression, a: cp.Expression, b: cp.Expression) -> cp.Constraint:
+    """s² ≤ 4ab with a, b ≥ 0, entry by entry."""
+    s, a, b = (cp.vec(part, "F") for part in (s, a, b))
+    return cp.SOC(a + b, cp.vstack([a - b, s]), axis=0)
 
 
 SQUARE = Atom(
@@ -130,9 +130,11 @@ ROTATED_CONE = Atom(
     "rotated_cone",
     "(4{1:p}∘{2:p} − {0:p}²)",
     r"\left(4{1:p}\circ {2:p} - {0:p}^2\right)",
+    value=lambda s, a, b: 4 * a * b - s**2 - np.minimum(b, 0) ** 2,  # below 0 if b is
+    constraint=_rotated_cone,
     expansion=(
         '({1:p} + {2:p} - cp.reshape(cp.norm2(cp.vstack([cp.vec({0}, "F"), '
         'cp.vec({1:p} - {2:p}, "F")]), axis=0), {shape}, "F"))',
-        _rotated_cone,
+        None,
     ),
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import cvxpy as cp
 
@@ -51,9 +51,11 @@ class Atom:
     simplify: Callable[..., Form | None] | None = None
     domain: Callable[[Array], Array] | None = None  # whether each entry of u is allowed
     value: Callable[..., Array] | None = None  # if it should differ from CVXPY's near its domain
-    expansion: tuple[str, Callable[..., cp.Expression]] | None = None  # if CVXPY has no such name
+    expansion: tuple[str, Any] | None = None  # if CVXPY has no such name
+    constraint: Callable[..., cp.Constraint] | None = None  # f ≥ 0, if a cone says that better
     total: "Atom | None" = None  # the sum of its entries, if that has a notation of its own
     is_reduction: bool = False  # it gives one number for all entries, or for each along an axis
+    is_piecewise_linear: bool = False  # so that a constraint with it needs no Slater point
     is_even: bool = False
     is_nonnegative: bool = False
     needs_parentheses: bool = False

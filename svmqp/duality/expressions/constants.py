@@ -7,11 +7,12 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import ZERO_EIGENVALUE, Array, Matrix, dense, equal, stored
+from svmqp.arrays import Array, Matrix, dense, equal, stored
 from svmqp.duality.expressions.dimensions import Shape
 from svmqp.duality.expressions.forms import Form
 from svmqp.duality.expressions.operators import Transpose
 from svmqp.duality.expressions.symbols import Symbol
+from svmqp.duality.quadratics import curvature, spectrum
 from svmqp.duality.trees import brief
 from svmqp.errors import InputError
 
@@ -53,15 +54,15 @@ class Constants:
         return Form.of(symbol)
 
     def root(self, P: cp.Expression, side: Shape) -> Symbol:
-        """The symmetric square root of a semidefinite matrix, which follows P's Parameters."""
+        """A square root R of a semidefinite matrix, with RᵀR = ±P, which follows P's Parameters."""
         square = partial(Symbol, "constant", side * 2)
         if P.parameters():
             following = cp.CallbackParam(partial(_current_root, P), P.shape)
-            return square(("R",), following, meaning=f"the square root of {brief(P)}")
+            return square(("R",), following, meaning=f"a square root of {brief(P)}")
         (value, inverse), words = _roots(P.value), "square root of the quadratic form's matrix"
-        root = square(("R",), value, meaning=f"the {words}")
+        root = square(("R",), value, meaning=f"a {words}")
         if inverse is not None:
-            root.inverse = square(("R_inv",), inverse, meaning=f"the inverse {words}")
+            root.inverse = square(("R_inv",), inverse, meaning=f"the inverse of a {words}")
         return root
 
     def _following(self, node: cp.Expression) -> Symbol:
@@ -87,9 +88,9 @@ def _current_root(P: cp.Expression) -> Array:
 
 
 def _roots(P: Matrix) -> tuple[Array, Array | None]:
-    """|P|^½ and, if P is far from singular, its inverse."""
-    values, vectors = np.linalg.eigh(np.atleast_2d(dense(P)))
-    values = values if values.sum() >= 0 else -values
-    roots = np.sqrt(np.where(values > ZERO_EIGENVALUE * values.max(), values, 0))
-    regular = roots.min() > INVERTIBLE * roots.max()
-    return (vectors * roots) @ vectors.T, (vectors / roots) @ vectors.T if regular else None
+    """R with RᵀR = ±P and, if P is far from singular in its own units, R's inverse."""
+    d, values, vectors = spectrum(P)
+    roots = np.sqrt(curvature(P) * values)
+    is_regular = roots.min() > INVERTIBLE * roots.max()
+    inverse = (vectors / roots) @ vectors.T / d[:, None] if is_regular else None
+    return (vectors * roots) @ vectors.T * d, inverse

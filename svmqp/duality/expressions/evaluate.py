@@ -12,7 +12,7 @@ import numpy as np
 from svmqp.arrays import Array, dense
 from svmqp.duality.expressions.forms import Call, Form, Term
 from svmqp.duality.expressions.operators import Operand, Sum, Transpose
-from svmqp.duality.expressions.program import Program
+from svmqp.duality.expressions.program import Program, Relation
 from svmqp.duality.expressions.symbols import Symbol
 
 Values = Mapping[Symbol, Array]
@@ -29,11 +29,15 @@ def as_problem(program: Program) -> cp.Problem:
     """A dual program in CVXPY, with a new Variable for each multiplier."""
     variables = {s: cp.Variable(_plain(s), name=s.name) for s in program.symbols("dual")}
     built = Evaluator(cp, variables).form
-    sides = (relation.balanced for relation in program.relations)
-    return cp.Problem(
-        getattr(cp, program.sense)(built(program.stated_objective)),
-        [SENSES[sense](cp.Expression.cast(built(a)), built(b)) for a, sense, b in sides],
-    )
+
+    def constraint(relation: Relation) -> cp.Constraint:
+        if (call := relation.right.call) and call.atom.constraint:
+            return call.atom.constraint(*map(built, call.arguments))
+        left, sense, right = relation.balanced
+        return SENSES[sense](cp.Expression.cast(built(left)), built(right))
+
+    objective = getattr(cp, program.sense)(built(program.stated_objective))
+    return cp.Problem(objective, [*map(constraint, program.relations)])
 
 
 def _plain(symbol: Symbol) -> tuple[int, ...]:
@@ -75,7 +79,12 @@ class Evaluator:
         return value if term.coefficient.number == 1 else term.coefficient.number * value
 
     def _call(self, call: Call) -> Operand:
-        arguments = [dense(self.form(argument)) for argument in call.arguments]
+        return self.applied(call, [self.argument(form) for form in call.arguments])
+
+    def argument(self, form: Form) -> Operand:
+        return dense(self.form(form))
+
+    def applied(self, call: Call, arguments: list[Operand]) -> Operand:
         if self.library is np and call.atom.value:
             return call.atom.value(*arguments)
         built = call.atom.build(*arguments, **{} if call.axis is None else {"axis": call.axis})

@@ -170,6 +170,10 @@ class Form:
             for argument in term.leaf.arguments if isinstance(term.leaf, Call) else ():
                 yield from argument.walk()
 
+    def calls(self) -> Iterator[Call]:
+        """Every call that depends on a variable, including those inside others."""
+        return (t.leaf for t in self.walk() if isinstance(t.leaf, Call) and not t.is_constant)
+
     def uses(self, symbol: Symbol) -> int:
         return sum(term.leaf is symbol for term in self.walk())
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import cvxpy as cp
 
 from svmqp.duality.cones import Cone
-from svmqp.duality.expressions.forms import Form
+from svmqp.duality.expressions.forms import Call, Form
 from svmqp.duality.expressions.symbols import Symbol
 
 
@@ -23,6 +23,10 @@ class Relation:
     @property
     def excess(self) -> Form:
         return self.left - self.right
+
+    @property
+    def curved_calls(self) -> list[Call]:
+        return [call for call in self.excess.calls() if not call.atom.is_piecewise_linear]
 
     @property
     def orientation(self) -> int:

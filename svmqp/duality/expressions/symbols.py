@@ -28,7 +28,7 @@ class Symbol:
     is_labels: bool = False  # every entry is ±1
     is_nonzero: bool = False  # every entry is
     sign: int = 0  # +1 if no entry is negative, −1 if none is positive
-    inverse: "Symbol | None" = None  # of a symmetric matrix
+    inverse: "Symbol | None" = None  # of a square matrix
     name: str = ""
     serial: int = field(default_factory=lambda: next(_serials))
 

@@ -4,6 +4,7 @@ Method: Portnoy and Koenker's preprocessing, around a conic solver.
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,10 +14,12 @@ from svmqp.box import Box, Point
 from svmqp.certify.kkt import with_excess
 from svmqp.conic import solvers
 from svmqp.conic.pair import solve_pair
+from svmqp.conic.standard import StandardForm, rounds
 from svmqp.data.training import TrainingData
 from svmqp.engines.engine import Engine
 from svmqp.engines.linear import screening
 from svmqp.engines.options import SolverOptions
+from svmqp.errors import UnboundedError
 from svmqp.kernels.functions import Linear
 from svmqp.models import Embedding, Model
 from svmqp.results import Result, from_named
@@ -39,18 +42,21 @@ def _accepts(model: Model, options: SolverOptions) -> bool:
 
 def _run(model: Model, options: SolverOptions) -> Iterator[Result]:
     """The merged problem's dual bounds the whole one's, and p is recomputed on every row."""
-    box, features = model.preset.box, model.w.size
+    box, features, d = model.preset.box, model.w.size, model.dualised
+    name = solvers.solvers_for(d.is_quadratic, options.solver, "clarabel")[0]
 
     def estimate(merged: Box, _: Point | None = None) -> tuple[Point, Point]:
-        small, scale = _on_merged(model, merged), float(np.median(merged.cap))
-        for name in solvers.solvers_for(small.primal, options.solver, "clarabel"):
-            if values := solvers.run(small.primal, name, None, scale).values:
-                point = _centred(model, {"w": values[small.w.id], "b": values[small.b.id]})
-                return point, point
-        raise NoAnswer
+        small = _on_merged(model, merged)
+        form = StandardForm.of(small.primal)
+        found = next(rounds(form.program, name))
+        if not found.status.startswith("optimal"):
+            raise NoAnswer
+        point = _centred(model, {v.name(): form.value(v, found.raw.x) for v in (small.w, small.b)})
+        return point, point
 
     def solve(merged: Box, _: Point | None = None) -> tuple[Point, Result]:
-        result = solve_pair(_on_merged(model, merged), options.tol, options.solver)[0]
+        small = _on_merged(model, merged)
+        result = solve_pair(small, options.tol, options.solver, options.solves_both)[0]
         return _centred(model, result.solution.values), result
 
     sample = screening.subsample(box, SAMPLE + 20 * features)
@@ -59,8 +65,9 @@ def _run(model: Model, options: SolverOptions) -> Iterator[Result]:
         plan = screening.plan_around(estimate(sample)[0], sample, keep, len(box))
         point = screening.in_memory(box, plan, estimate)[0]
     except NoAnswer:
-        solve(sample)  # this names the cause, if it lies in the user's terms
-        yield solve_pair(model, options.tol, options.solver)[0]
+        with suppress(UnboundedError):  # a ray must be one of all the rows
+            solve(sample)  # this is quick to show that the user's constraints clash
+        yield solve_pair(model, options.tol, options.solver, options.solves_both)[0]
         return
     # Now that the optimum is known, a few rows are enough to prove it.
     plan = screening.plan_around(point, box, 100 + 10 * features, len(box))
@@ -68,11 +75,13 @@ def _run(model: Model, options: SolverOptions) -> Iterator[Result]:
     small = result.solution
     alpha = screening.shared_out(box, group, small.alpha)
     xi = box.loss.slack(screening.violations(box, _centred(model, small.values)))
+    xi[(alpha > 0) & (alpha < box.cap) & (group == screening.KEPT)] = 0  # and not a rounding error
     multipliers = {**small.multipliers, "alpha": alpha, "mu": np.maximum(box.cap - alpha, 0)}
-    certificate = with_excess(small.certificate, excess)
+    certificate = with_excess(small.certificate, excess, d.constant)
     solution = from_named(model, {**small.values, "xi": xi}, multipliers, certificate, ENGINE.name)
     note = f"Solved on {len(small.alpha):,} rows near the margin, and proved on all."
-    yield replace(with_excess(result, excess), solution=solution, notes=(*result.notes, note))
+    result = with_excess(result, excess, d.constant)
+    yield replace(result, solution=solution, notes=(*result.notes, note))
 
 
 def _on_merged(model: Model, merged: Box) -> Model:

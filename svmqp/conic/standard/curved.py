@@ -1,0 +1,237 @@
+"""The curved cones, each with a chart of its boundary.
+
+Where a slack s and its multiplier z are both on the boundary and sᵀz = 0, they are s = a·φ(y) and
+z = λ·ψ(y), for some a, λ ≥ 0 and some y with two entries fewer than s. Like cones are handled
+together, with a row of each array for each cone.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import clarabel
+import cvxpy as cp
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from svmqp.arrays import TINY, Array, Matrix
+
+
+@dataclass(frozen=True)
+class Curve:
+    """φ or ψ at some y. Its first two entries depend on all of y, and each other on one entry."""
+
+    value: Array
+    head_slope: Array  # cones × 2 × entries of y
+    tail_slope: Array  # cones × entries of y
+
+    @classmethod
+    def of(cls, first: Any, second: Any, tail: Array, slopes: tuple[Any, Any, Any]) -> "Curve":
+        one, two, own = (np.broadcast_to(slope, tail.shape) for slope in slopes)
+        head = [np.broadcast_to(entry, (len(tail), 1)) for entry in (first, second)]
+        return cls(np.hstack([*head, tail]), np.stack([one, two], axis=1), own)
+
+
+@dataclass(frozen=True)
+class Curved:
+    """Cones of one kind and size. One that has no chart, as the semidefinite, is not polished."""
+
+    rows: Array  # of the program: cones × entries
+    native: Any = None  # the cone as Clarabel names it, if it has no class here
+
+    has_chart: ClassVar[bool] = False
+
+    @property
+    def inwards(self) -> Array:
+        """A point in the interior."""
+        raise NotImplementedError
+
+    # Its units.
+
+    @property
+    def exponents(self) -> Array:
+        """Each entry's unit as a product of powers of the first ones, so that the cone is kept."""
+        return np.ones((self.rows.shape[1], 1))
+
+    def free_units(self, sizes: Array) -> Array:
+        """Those first units, such that no entry's size is above its unit. All are logarithms."""
+        return sizes.max(axis=1, keepdims=True)
+
+    # The solvers' form of it.
+
+    @property
+    def to_native(self) -> Matrix:
+        """The orthogonal map from one cone's entries to the solvers'."""
+        return sparse.eye_array(self.rows.shape[1])
+
+    def for_clarabel(self) -> Any:
+        return self.native
+
+    def for_cvxpy(self, s: cp.Expression) -> cp.Constraint:
+        raise NotImplementedError
+
+    # Its geometry.
+
+    def facing(self, s: Array, z: Array, chosen: Array) -> Self:
+        """The same cones, with the chosen ones in the chart that suits these points."""
+        return self
+
+    def chart(self, s: Array, z: Array) -> Array:
+        """The (a, λ, y) that these points nearly have."""
+        if not self.has_chart:
+            return np.zeros(self.rows.shape)
+        s, z = s[self.rows], z[self.rows]
+        y = self._coordinates(s, z)
+        sizes = [
+            np.maximum(np.sum(curve.value * point, axis=1), 0) / np.sum(curve.value**2, axis=1)
+            for curve, point in zip(self.boundary(y), (s, z))
+        ]
+        return np.column_stack([*sizes, y])
+
+    def _coordinates(self, s: Array, z: Array) -> Array:
+        raise NotImplementedError
+
+    def boundary(self, y: Array) -> tuple[Curve, Curve]:
+        """φ(y) and ψ(y)."""
+        raise NotImplementedError
+
+    def excess(self, point: Array, is_dual: bool, doubt: Array | None = None) -> Array:
+        """How far outside the cone or its dual a point is, relatively, with its entries at their
+        worst to within `doubt`. It is negative in the interior."""
+        doubt = 0 * point if doubt is None else doubt
+        with np.errstate(all="ignore"):
+            small, large = self._sides(point[self.rows], doubt[self.rows], is_dual)
+            return np.nan_to_num((small - large) / (np.abs(small) + np.abs(large) + TINY), nan=1)
+
+    def _sides(self, point: Array, doubt: Array, is_dual: bool) -> tuple[Array, Array]:
+        """Two numbers, of which the first is not the larger if the point is in the cone."""
+        raise NotImplementedError
+
+    def flat_face(self, is_zero: Array) -> tuple[Array, Array]:
+        """Which cones are polyhedral if these rows are 0, and which entries must then be 0 too."""
+        return np.zeros(len(self.rows), bool), np.zeros(self.rows.shape[1], bool)
+
+
+@dataclass(frozen=True)
+class SecondOrder(Curved):
+    """s₀ ≥ ‖s₁, s₂, …‖. The chart has s₁ = ±a, so the largest entry is put there."""
+
+    side: Any = 1.0
+
+    has_chart = True
+
+    @property
+    def inwards(self) -> Array:
+        return np.arange(self.rows.shape[1]) < 1
+
+    def for_clarabel(self) -> Any:
+        return clarabel.SecondOrderConeT(self.rows.shape[1])
+
+    def for_cvxpy(self, s: cp.Expression) -> cp.Constraint:
+        return cp.SOC(s[:, 0], s[:, 1:], axis=1)
+
+    def facing(self, s: Array, z: Array, chosen: Array) -> Self:
+        both, rows, each = s - z, self.rows.copy(), np.arange(len(self.rows))
+        largest = 1 + np.abs(both[rows[:, 1:]]).argmax(axis=1) * chosen
+        rows[each, 1], rows[each, largest] = self.rows[each, largest], self.rows[each, 1]
+        side = np.where(both[rows[:, 1:2]] < 0, -1.0, 1.0)
+        return replace(self, rows=rows, side=np.where(chosen[:, None], side, self.side))
+
+    def _coordinates(self, s: Array, z: Array) -> Array:
+        return (s - z)[:, 2:] / np.maximum(np.abs(s - z)[:, 1:2], TINY)
+
+    def boundary(self, y: Array) -> tuple[Curve, Curve]:
+        length = np.sqrt(1 + np.sum(y**2, axis=1, keepdims=True))
+        phi = Curve.of(length, self.side, y, slopes=(y / length, 0, 1))
+        return phi, Curve.of(length, -self.side, -y, slopes=(y / length, 0, -1))
+
+    def _sides(self, point: Array, doubt: Array, is_dual: bool) -> tuple[Array, Array]:
+        return np.linalg.norm((np.abs(point) + doubt)[:, 1:], axis=1), (point - doubt)[:, 0]
+
+
+@dataclass(frozen=True)
+class Rotated(Curved):
+    """2s₀s₁ ≥ ‖s₂, …‖² with s₀, s₁ ≥ 0. Unlike the second-order cone, it has two free units."""
+
+    has_chart = True
+
+    @property
+    def inwards(self) -> Array:
+        return np.arange(self.rows.shape[1]) < 2
+
+    @property
+    def exponents(self) -> Array:
+        return np.vstack([np.eye(2), np.full((self.rows.shape[1] - 2, 2), 0.5)])
+
+    def free_units(self, sizes: Array) -> Array:
+        lacking = np.maximum(sizes[:, 2:].max(axis=1) - sizes[:, :2].mean(axis=1), 0)
+        return sizes[:, :2] + lacking[:, None]
+
+    @property
+    def to_native(self) -> Matrix:
+        turn = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+        return sparse.block_diag([turn, sparse.eye_array(self.rows.shape[1] - 2)])
+
+    for_clarabel, for_cvxpy = SecondOrder.for_clarabel, SecondOrder.for_cvxpy
+
+    def facing(self, s: Array, z: Array, chosen: Array) -> Self:
+        rows = self.rows.copy()
+        is_swapped = chosen & ((s - z)[rows[:, 0]] > (s - z)[rows[:, 1]])
+        rows[is_swapped, :2] = rows[is_swapped, 1::-1]
+        return replace(self, rows=rows)
+
+    def _coordinates(self, s: Array, z: Array) -> Array:
+        return (s - z)[:, 2:] / np.maximum(s[:, 1:2] + z[:, :1], TINY)
+
+    def boundary(self, y: Array) -> tuple[Curve, Curve]:
+        half = np.sum(y**2, axis=1, keepdims=True) / 2
+        return Curve.of(half, 1, y, slopes=(y, 0, 1)), Curve.of(1, half, -y, slopes=(0, y, -1))
+
+    def _sides(self, point: Array, doubt: Array, is_dual: bool) -> tuple[Array, Array]:
+        length = np.linalg.norm((np.abs(point) + doubt)[:, 2:], axis=1)
+        return length, np.sqrt(2) * np.sqrt((point - doubt)[:, :2]).prod(axis=1)
+
+    def flat_face(self, is_zero: Array) -> tuple[Array, Array]:
+        return is_zero[self.rows[:, :2]].max(axis=1), np.arange(self.rows.shape[1]) > 1
+
+
+@dataclass(frozen=True)
+class Exponential(Curved):
+    """s₀ ≥ s₁·exp(−s₂/s₁) with s₁ ≥ 0. Its chart (e⁻ʸ, 1, y) is divided by 1 + e⁻ʸ, to bound it."""
+
+    has_chart = True
+
+    @property
+    def inwards(self) -> Array:
+        return np.ones(3)
+
+    @property
+    def to_native(self) -> Matrix:
+        return sparse.csr_array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])
+
+    def for_clarabel(self) -> Any:
+        return clarabel.ExponentialConeT()
+
+    def for_cvxpy(self, s: cp.Expression) -> cp.Constraint:
+        return cp.ExpCone(s[:, 0], s[:, 1], s[:, 2])
+
+    def _coordinates(self, s: Array, z: Array) -> Array:
+        """s₂/s₁ and −1 − z₁/z₂ are both y, but a solver leaves a small divisor inaccurate."""
+        by_slack, by_multiplier = s[:, 1] > z[:, 2], np.maximum(z[:, 2], TINY)
+        y = np.where(by_slack, s[:, 2] / np.maximum(s[:, 1], TINY), -1 - z[:, 1] / by_multiplier)
+        return y[:, None]
+
+    def boundary(self, y: Array) -> tuple[Curve, Curve]:
+        up, down = expit(y), expit(-y)
+        slope = up * down
+        phi = Curve.of(down, up, y * up, slopes=(-slope, slope, up + y * slope))
+        return phi, Curve.of(up, -(y + 1) * down, down, (slope, (y + 1) * slope - down, -slope))
+
+    def _sides(self, point: Array, doubt: Array, is_dual: bool) -> tuple[Array, Array]:
+        top, scale, rate = (point - doubt).T
+        scale, rate = (rate, scale + rate) if is_dual else (scale, rate)
+        floor = np.where(scale > 0, scale * np.exp(-rate / scale), 0)
+        return np.where((scale < 0) | (scale == 0) & (rate < 0), np.inf, floor), top
+
+    def flat_face(self, is_zero: Array) -> tuple[Array, Array]:
+        return is_zero[self.rows[:, :2]].max(axis=1), np.arange(3) == 1

@@ -1,0 +1,106 @@
+"""Proofs that a program is feasible, strictly feasible, infeasible or unbounded.
+
+Each comes from a program that always has an optimum, and is then checked against the data. An
+equation in a proof may miss by rounding, and an inequality must hold by more than that.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from svmqp.arrays import EXACT, Array, rescaled
+from svmqp.conic.standard import units
+from svmqp.conic.standard.program import ConeProgram, Point
+from svmqp.conic.standard.rounds import Round, rounds
+
+STRICT = 16 * EXACT  # of a cone's terms, by which a point must be inside it
+SLIGHT = 1e-3  # in units near 1
+NO_ROOM = 1e-9  # in units near 1, a bound this low on the room inside the cones is rounding
+
+
+def feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
+    """A feasible x, or else Farkas's z in the dual cone with Aᵀz = 0 and bᵀz = −1, or neither.
+
+    The largest τ for which τb − Ax can be in the cone is above 0 if the program is feasible, and
+    else z is its multiplier. A slight cost keeps x from where rounding would hide a violation.
+    """
+    m, nothing = len(program.b), program.linear(0 * program.q)
+    homogeneous = _largest(replace(program, b=np.zeros(m)), -program.b)
+    curvature = SLIGHT * np.exp2(-2 * units.from_data(nothing).columns)
+    P = sparse.diags_array(np.append(curvature, 0), format="csr")
+    for found in rounds(replace(homogeneous, P=P)):
+        if found.raw.x[-1] > SLIGHT and (x := _dehomogenised(program, found.raw)) is not None:
+            return x, None
+        z = found.point.z[:m]
+        is_stationary = nothing.errors(Point(nothing.q, 0 * z, z))[0] <= EXACT
+        if is_stationary and -program.b @ z > EXACT * np.abs(program.b) @ np.abs(z):
+            return None, z / (-program.b @ z)
+        if (x := _dehomogenised(program, found.point)) is not None:
+            return x, None
+    return None, None
+
+
+def _dehomogenised(program: ConeProgram, at: Point) -> Array | None:
+    x, s, tau = at.x[:-1], at.s[:-1], at.x[-1]
+    return x / tau if tau > 0 and _is_feasible(program, x / tau, s / tau) else None
+
+
+def ray(program: ConeProgram) -> Array | None:
+    """A direction d with Pd = 0, −Ad in the cone and qᵀd < 0."""
+    is_free = 1.0 * (program.P.diagonal() == 0)
+    A, q = rescaled(program.A, 1.0, is_free), program.q * is_free
+    is_zero, is_equal, curved = abs(A).sum(axis=1) == 0, program.is_equal.copy(), []
+    for cones in program.curved:  # on a flat face, rounding would hide the curvature
+        is_flat, must_vanish = cones.flat_face(is_zero)
+        is_equal[cones.rows[is_flat][:, must_vanish]] = True
+        curved += [replace(cones, rows=cones.rows[~is_flat])] * (not is_flat.all())
+    A.eliminate_zeros()
+    directions = ConeProgram(program.P, q, A, 0 * program.b, is_equal, tuple(curved)).linear(q)
+    for found in rounds(directions.with_rows(-q[None], 1)):
+        d = found.point.x * is_free
+        if -q @ d > EXACT * np.abs(q) @ np.abs(d) and _is_feasible(
+            directions, d, found.point.s[:-1]
+        ):
+            return d
+        if found.error <= EXACT:
+            break
+    return None
+
+
+def has_interior(program: ConeProgram) -> bool | None:
+    """Slater's condition: whether a feasible x is strictly inside every curved cone, if known."""
+    inwards = np.zeros(len(program.b))
+    for cones in program.curved:
+        inwards[cones.rows] = cones.inwards
+    inwards *= np.exp2(units.from_data(program).rows)
+    for found in rounds(_largest(program, inwards)):
+        for x in (at.x[:-1] for at in _points(found)):
+            s = program.b - program.A @ x
+            doubt = STRICT * program.magnitudes(Point(x, s, 0 * s))[1]
+            is_inside = all((cones.excess(s, False, doubt) < 0).all() for cones in program.curved)
+            if is_inside and _is_feasible(program, x, s):
+                return True
+        if found.error <= NO_ROOM and found.point.x[-1] <= NO_ROOM:
+            return False
+    return None
+
+
+def _largest(program: ConeProgram, column: Array) -> ConeProgram:
+    """Maximise a new variable t ≤ 1, with this column of A."""
+    t = np.append(0 * program.q, 1)
+    return program.linear(-t, sparse.csr_array(column[:, None])).with_rows(t[None], 1)
+
+
+def _is_feasible(program: ConeProgram, x: Array, s: Array) -> bool:
+    """With this slack, which may be a solver's, or with the one that x leaves."""
+    left = np.where(program.is_equal, 0, program.b - program.A @ x)
+    slacks = (s, np.where(program.is_signed, np.maximum(left, 0), left))
+    return any(program.errors(Point(x, slack, 0 * s))[1] <= EXACT for slack in slacks)
+
+
+def _points(found: Round) -> Iterator[Point]:
+    """The solver's own point is often enough, and then nothing is polished."""
+    yield found.raw
+    yield found.point

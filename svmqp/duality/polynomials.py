@@ -1,0 +1,126 @@
+"""The coefficients of an affine or a quadratic expression, however it was spelled."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+
+import cvxpy as cp
+import numpy as np
+from scipy import sparse
+
+from svmqp.arrays import Array, dense
+from svmqp.duality import trees
+from svmqp.duality.quadratics import is_squared_norm
+
+
+@dataclass
+class Quadratic:
+    """zᵀQz, plus the terms that are no polynomial. z is the variables' entries, and then a 1."""
+
+    Q: Array
+    others: list[cp.Expression] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Expander:
+    """Multiplies expressions out. Entries are in column-major order, as in CVXPY."""
+
+    variables: list[cp.Variable]
+
+    @cached_property
+    def _starts(self) -> dict[int, int]:
+        sizes = (variable.size for variable in self.variables)
+        return {v.id: start for v, start in zip(self.variables, accumulate(sizes, initial=0))}
+
+    @cached_property
+    def length(self) -> int:
+        return sum(variable.size for variable in self.variables) + 1
+
+    @property
+    def stacked(self) -> cp.Expression:
+        """z without its 1."""
+        return cp.hstack([cp.vec(variable, "F") for variable in self.variables])
+
+    def affine(self, node: cp.Expression) -> Array:
+        """The matrix M for which an affine node's entries are Mz."""
+        if isinstance(node, cp.Variable):
+            return np.eye(node.size, self.length, self._starts[node.id])
+        one = np.arange(self.length) == self.length - 1
+        if not node.variables():
+            return np.outer(_flat(node.value), one)
+        offset, jacobians = _linear_map(node)
+        return sum((J @ self.affine(u) for u, J in jacobians), np.outer(offset, one))
+
+    def quadratic(self, scalar: cp.Expression) -> Quadratic:
+        """Each node's weight in the sum is passed down to it, as in reverse differentiation."""
+        found = Quadratic(np.zeros((self.length, self.length)))
+        waiting = [(scalar, np.ones(1))]
+        while waiting:
+            node, weight = waiting.pop()
+            if node.is_affine():
+                found.Q[-1] += weight @ self.affine(node)
+            elif (product := self._product(node, weight)) is not None:
+                found.Q += product
+            elif node.is_atom_affine() and not _is_product(node):
+                offset, jacobians = _linear_map(node)
+                found.Q[-1, -1] += weight @ offset
+                waiting += [(u, J.T @ weight) for u, J in jacobians]
+            else:
+                found.others.append(weight @ cp.vec(node, "F"))
+        found.Q = (found.Q + found.Q.T) / 2
+        return found
+
+    def _product(self, node: cp.Expression, weight: Array) -> Array | None:
+        """Its part of Q, if the node is a product of two affine expressions."""
+        kinds, (u, *rest) = trees.kinds(node), node.args
+        is_square = trees.exponent_of(node) == 2
+        if is_squared_norm(node) and node.size == 1:
+            u = u.args[0]
+        if not u.is_affine() or not all(argument.is_affine() for argument in rest):
+            return None
+        v, W = u, None
+        if is_square:
+            W = sparse.diags_array(np.broadcast_to(weight, u.size))
+        elif "quad_over_lin" in kinds and node.size == 1 and not rest[0].variables():
+            W = sparse.eye_array(u.size) * (weight / rest[0].value).item()
+        elif "QuadForm" in kinds and not rest[0].variables():
+            W = weight.item() * rest[0].value
+        elif "multiply" in kinds and u.shape == rest[0].shape:
+            v, W = rest[0], sparse.diags_array(weight) if weight.size > 1 else weight[None]
+        elif "MulExpression" in kinds and "multiply" not in kinds and node.ndim <= 2:
+            v, inner = rest[0], u.shape[-1]  # Σ wᵢⱼ uᵢₖ vₖⱼ
+            outer = weight.reshape(u.size // inner, -1, order="F")
+            by_columns = np.arange(v.size).reshape(inner, -1).ravel("F")
+            W = sparse.kron(sparse.eye_array(inner), outer, format="csc")[:, by_columns]
+        return None if W is None else self.affine(u).T @ (W @ self.affine(v))
+
+
+def _flat(value: Array) -> Array:
+    return np.ravel(dense(value), order="F")
+
+
+def _is_product(node: cp.Expression) -> bool:
+    is_division = "DivExpression" in trees.kinds(node) and node.args[1].variables()
+    moving = sum(bool(argument.variables()) for argument in node.args)
+    return bool(is_division) or ("MulExpression" in trees.kinds(node) and moving > 1)
+
+
+def _linear_map(node: cp.Expression) -> tuple[Array, list[tuple[cp.Expression, Array]]]:
+    """An affine atom's value when its variable arguments are 0, and its Jacobian in each."""
+    kinds, moving = trees.kinds(node), [k for k, u in enumerate(node.args) if u.variables()]
+    at_rest = [np.zeros(u.shape) if u.variables() else u.value for u in node.args]
+    offset, jacobians = _flat(node.numeric(at_rest)), []
+    for k in moving:
+        u = node.args[k]
+        entries = np.arange(u.size).reshape(u.shape, order="F")
+        if "AddExpression" in kinds:
+            J = np.eye(u.size)[_flat(np.broadcast_to(entries, node.shape))]
+        elif kinds & {"index", "special_index"}:
+            J = np.eye(u.size)[_flat(node.numeric([entries])).astype(int)]
+        else:
+            probes = (
+                [*at_rest[:k], 1.0 * (entries == j), *at_rest[k + 1 :]] for j in range(u.size)
+            )
+            J = np.column_stack([_flat(node.numeric(probe)) - offset for probe in probes])
+        jacobians.append((u, J))
+    return offset, jacobians

@@ -1,0 +1,92 @@
+"""Quadratic forms, whose curvature is decided here, since CVXPY's tests of it depend on units."""
+
+import cvxpy as cp
+import numpy as np
+from cvxpy.atoms.quad_form import QuadForm
+from scipy import sparse
+
+from svmqp.arrays import ZERO_EIGENVALUE, Array, Matrix, dense
+from svmqp.duality import trees
+from svmqp.errors import InputError
+
+INDEFINITE = 1e-10  # of the largest eigenvalue: CVXPY forgives this much, as left by an inversion
+
+
+def spectrum(P: Matrix) -> tuple[Array, Array, Array]:
+    """d, λ and V such that P's symmetric part is D·VΛVᵀ·D, where VΛVᵀ has no units.
+
+    An eigenvalue that is only rounding is 0, and so is a slight one of the wrong sign.
+    """
+    P = np.atleast_2d(dense(P))
+    P, d = (P + P.T) / 2, np.sqrt(np.abs(P.diagonal()))
+    d = np.where(d > 0, d, np.abs(P / np.where(d > 0, d, np.inf)).max(axis=1))
+    d = np.where(d > 0, d, np.sqrt(np.abs(P).max(axis=1)))
+    d = np.where(d > 0, d, 1)
+    values, vectors = np.linalg.eigh(P / d / d[:, None])
+    largest = values[np.abs(values).argmax()]
+    noise = np.where(values * largest > 0, ZERO_EIGENVALUE, INDEFINITE) * abs(largest)
+    return d, np.where(np.abs(values) > noise, values, 0), vectors
+
+
+def factors(P: Matrix) -> tuple[Array, Array]:
+    """R and S, with as few rows as can be, such that uᵀPu = ‖Ru‖² − ‖Su‖²."""
+    d, values, vectors = spectrum(P)
+    rows = np.sqrt(np.abs(values))[:, None] * vectors.T * d
+    return rows[values > 0], rows[values < 0]
+
+
+def curvature(P: Matrix) -> int:
+    """+1 if uᵀPu is convex, and −1 if it is concave. Anything else is refused."""
+    values = spectrum(P)[1]
+    if values.min() < 0 < values.max():
+        raise InputError(
+            "The matrix of a quad_form has eigenvalues of both signs, so the problem is not convex."
+        )
+    return 1 if values.min() >= 0 else -1
+
+
+def with_true_curvature(part: trees.Part) -> trees.Part:
+    """The same, with each fixed quad_form marked as convex or concave if it is."""
+
+    def change(node: trees.Node) -> cp.Expression | None:
+        if not _is_quad_form(node) or node.args[1].parameters():
+            return None
+        u, P = with_true_curvature(node.args[0]), node.args[1].value
+        sign = curvature(P)
+        form = QuadForm(u, cp.psd_wrap(cp.Constant(sign * (P + P.T) / 2)))
+        return form if sign > 0 else -form
+
+    return trees.rewritten(part, change)
+
+
+def with_squares(part: trees.Part) -> trees.Part:
+    """The same, with each quad_form and each squared norm as a sum of squares."""
+
+    def change(node: trees.Node) -> cp.Expression | None:
+        if is_squared_norm(node):
+            u, axis = with_squares(node.args[0].args[0]), trees.axis_of(node.args[0])
+            squares = cp.sum_squares(u) if axis is None else cp.sum(cp.square(u), axis)
+        elif _is_quad_form(node):
+            u, P = cp.vec(with_squares(node.args[0]), "F"), node.args[1].value
+            sign, diagonal = curvature(P), trees.diagonal_of(cp.Constant(P))
+            R = (
+                factors(sign * P)[0]
+                if diagonal is None
+                else sparse.diags_array(abs(diagonal) ** 0.5)
+            )
+            squares = sign * cp.sum_squares(R @ u)
+        else:
+            return None
+        return cp.reshape(squares, node.shape, "F")
+
+    return trees.rewritten(part, change)
+
+
+def is_squared_norm(node: trees.Node) -> bool:
+    is_square = trees.exponent_of(node) == 2
+    return is_square and "Pnorm" in trees.kinds(node.args[0]) and node.args[0].p == 2
+
+
+def _is_quad_form(node: trees.Node) -> bool:
+    is_form = "QuadForm" in trees.kinds(node)
+    return is_form and bool(node.args[0].variables()) and not node.args[1].variables()
