@@ -85,18 +85,23 @@ class Search:
     runs: dict[str, list[Round]] = field(default_factory=lambda: {"primal": [], "dual": []})
 
     def by_dual(self) -> Iterator[Judged]:
-        forms, certified = self.forms, 0
-        for number, found in enumerate(self._rounds("dual")):
+        """Unless an answer is beyond doubt, a proof that there is no optimum is sought too."""
+        forms, certified, is_settled = self.forms, 0, False
+        for found in self._rounds("dual"):
+            if not is_settled and not found.status.startswith("optimal"):  # it may be soon found
+                explain_no_optimum(forms)
+                is_settled = True
             for at in found.points():
                 values = forms.dual_values(at.x) | forms.recovered(at)
                 yield (judged := Judged.of(forms, values, self.tol))
                 if judged.ok:
                     break
-            if not number and not (judged.ok and found.is_beyond_doubt):
-                explain_no_optimum(forms)
+            is_settled |= judged.ok and found.is_beyond_doubt
             certified += judged.ok
             if judged.ok and (found.error <= EXACT or certified >= SECOND_OPINIONS):
-                return
+                break
+        if not is_settled:
+            explain_no_optimum(forms)
 
     def by_primal(self, duals: list[Judged]) -> Iterator[Judged]:
         """Each of the primal's own points, with each of these multipliers."""

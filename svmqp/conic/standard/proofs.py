@@ -12,6 +12,7 @@ from scipy import sparse
 
 from svmqp.arrays import EXACT, Array, rescaled
 from svmqp.conic.standard import units
+from svmqp.conic.standard.presolve import Core
 from svmqp.conic.standard.program import ConeProgram, Point
 from svmqp.conic.standard.rounds import Round, rounds
 
@@ -21,20 +22,26 @@ NO_ROOM = 1e-9  # in units near 1, a bound this low on the room inside the cones
 
 
 def feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
-    """A feasible x, or else Farkas's z in the dual cone with Aᵀz = 0 and bᵀz = −1, or neither.
+    """A feasible x, or else Farkas's z in the dual cone with Aᵀz = 0 and bᵀz = −1, or neither."""
+    core = Core.of(program)
+    x, z = _feasibility(core.program) if len(core.rows) else (np.zeros(0), None)
+    return None if x is None else core.whole_x(x), None if z is None else core.whole_z(z)
 
-    The largest τ for which τb − Ax can be in the cone is above 0 if the program is feasible, and
-    else z is its multiplier. A slight cost keeps x from where rounding would hide a violation.
+
+def _feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
+    """The largest τ for which τb − Ax can be in the cone is above 0, or else z is its multiplier.
+
+    A slight cost on x keeps it from where rounding would hide a violation.
     """
-    m, nothing = len(program.b), program.linear(0 * program.q)
+    m = len(program.b)
     homogeneous = _largest(replace(program, b=np.zeros(m)), -program.b)
-    curvature = SLIGHT * np.exp2(-2 * units.from_data(nothing).columns)
+    curvature = SLIGHT * np.exp2(-2 * units.from_data(program).columns)
     P = sparse.diags_array(np.append(curvature, 0), format="csr")
     for found in rounds(replace(homogeneous, P=P)):
         if found.raw.x[-1] > SLIGHT and (x := _dehomogenised(program, found.raw)) is not None:
             return x, None
         z = found.point.z[:m]
-        is_stationary = nothing.errors(Point(nothing.q, 0 * z, z))[0] <= EXACT
+        is_stationary = program.errors(Point(program.q, 0 * z, z))[0] <= EXACT
         if is_stationary and -program.b @ z > EXACT * np.abs(program.b) @ np.abs(z):
             return None, z / (-program.b @ z)
         if (x := _dehomogenised(program, found.point)) is not None:
@@ -71,6 +78,7 @@ def ray(program: ConeProgram) -> Array | None:
 
 def has_interior(program: ConeProgram) -> bool | None:
     """Slater's condition: whether a feasible x is strictly inside every curved cone, if known."""
+    program = Core.of(program).program
     inwards = np.zeros(len(program.b))
     for cones in program.curved:
         inwards[cones.rows] = cones.inwards

@@ -13,15 +13,19 @@ from svmqp.conic.standard.program import ConeProgram, Point
 PERSISTENT = {"max_iter": 80} | {
     f"{kind}tol_infeas_{way}": 0.0 for kind in ("", "reduced_") for way in ("abs", "rel")
 }
+UNSEEN = 1e-18  # a coefficient that only slows a solver down. Polishing puts it back.
 RUNAWAY = 1e40  # past this, an answer in units near 1 is a solver's breakdown
 
 
 def raw_answer(program: ConeProgram, solver: str) -> tuple[str, Point]:
     """The solver's status and its point, which is 0 if it gave none that can be used."""
     turn = _turning(program)
+    A, b = turn @ program.A, turn @ program.b
+    A.data[np.abs(A.data) < UNSEEN] = 0
+    A.eliminate_zeros()
     by_solver = _by_clarabel if solver == "clarabel" else _through_cvxpy
     for is_tight in (True, False):  # a tight tolerance can fail where the default succeeds
-        status, at = by_solver(program, turn @ program.A, turn @ program.b, solver, is_tight)
+        status, at = by_solver(program, A, b, solver, is_tight)
         if at and status.startswith("optimal"):
             break
     if at is None or not np.abs(np.hstack([at.x, at.s, at.z])).max() < RUNAWAY:

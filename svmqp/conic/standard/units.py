@@ -10,6 +10,8 @@ from svmqp.arrays import Array, Matrix, assembled, rescaled
 from svmqp.conic.standard.program import ConeProgram, Point
 
 MAX_ITERATIONS = 500  # of the least-squares solver, which needs a few dozen as a rule
+WIDE = 10  # bits above 1, past which a coefficient costs a solver its accuracy
+REWEIGHTINGS = 5
 AVERAGING_PASSES = 20  # towards the least-squares scaling, which spreads a change to other units
 BALANCING_PASSES = 6  # of Ruiz's method, each of which halves the exponents that are left
 
@@ -50,7 +52,8 @@ def _covering(program: ConeProgram, rows: Array, step: int = 1) -> Array:
 def from_data(program: ConeProgram) -> Units:
     """Curtis and Reid's scaling: the least sum of the squared logarithms of all the coefficients.
 
-    The scaled program is the same whatever units the problem came in.
+    The scaled program is the same whatever units the problem came in. If tiny coefficients, as in
+    a narrow kernel's factor, push others far above 1, it is done again with less weight on them.
     """
     (m, n), A, P = program.A.shape, program.A.tocoo(), program.P.tocoo()
     costly, bounded = np.flatnonzero(program.q), np.flatnonzero(program.b)
@@ -69,9 +72,20 @@ def from_data(program: ConeProgram) -> Units:
         format="csr",
     )
     sizes = np.log2(np.abs(np.hstack([A.data, program.b[bounded], program.q[costly], P.data])))
-    weights = 1 / np.sqrt(np.maximum(shifts.multiply(shifts).sum(axis=0), 1))
-    found = weights * lsqr(rescaled(shifts, 1.0, weights), -sizes, iter_lim=MAX_ITERATIONS)[0]
+    found, weights = np.zeros(n + m + 1), np.ones(len(sizes))
+    for _ in range(REWEIGHTINGS):
+        found += _least_squares(rescaled(shifts, weights), -weights * (sizes + shifts @ found))
+        scaled = sizes + shifts @ found
+        if scaled[: A.nnz].max(initial=0) <= WIDE:
+            break
+        weights = 1 / np.maximum(1, -scaled) ** 1.5
     return Units.whole(program, column @ found, row @ found, found[-1])
+
+
+def _least_squares(M: Matrix, target: Array) -> Array:
+    lengths = np.sqrt(M.multiply(M).sum(axis=0))
+    factors = 1 / np.where(lengths > 0, lengths, 1)
+    return factors * lsqr(rescaled(M, 1.0, factors), target, iter_lim=MAX_ITERATIONS)[0]
 
 
 def _tied_rows(program: ConeProgram) -> Matrix:
