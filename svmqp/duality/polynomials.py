@@ -10,7 +10,7 @@ from scipy import sparse
 
 from svmqp.arrays import Array, dense
 from svmqp.duality import trees
-from svmqp.duality.quadratics import is_squared_norm
+from svmqp.duality.quadratics import has_quad_form, is_squared_norm
 
 
 @dataclass
@@ -57,11 +57,11 @@ class Expander:
         waiting = [(scalar, np.ones(1))]
         while waiting:
             node, weight = waiting.pop()
-            if node.is_affine():
+            if _is_affine(node):
                 found.Q[-1] += weight @ self.affine(node)
             elif (product := self._product(node, weight)) is not None:
                 found.Q += product
-            elif node.is_atom_affine() and not _is_product(node):
+            elif "AffAtom" in trees.kinds(node) and not _is_product(node):
                 offset, jacobians = _linear_map(node)
                 found.Q[-1, -1] += weight @ offset
                 waiting += [(u, J.T @ weight) for u, J in jacobians]
@@ -76,7 +76,7 @@ class Expander:
         is_square = trees.exponent_of(node) == 2
         if is_squared_norm(node) and node.size == 1:
             u = u.args[0]
-        if not u.is_affine() or not all(argument.is_affine() for argument in rest):
+        if not all(map(_is_affine, (u, *rest))):
             return None
         v, W = u, None
         if is_square:
@@ -97,6 +97,11 @@ class Expander:
 
 def _flat(value: Array) -> Array:
     return np.ravel(dense(value), order="F")
+
+
+def _is_affine(node: cp.Expression) -> bool:
+    """CVXPY takes a quad_form with a tiny matrix for both convex and concave."""
+    return node.is_affine() and not (has_quad_form(node) and node.variables())
 
 
 def _is_product(node: cp.Expression) -> bool:

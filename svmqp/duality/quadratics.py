@@ -21,8 +21,8 @@ def spectrum(P: Matrix) -> tuple[Array, Array, Array]:
     P, d = (P + P.T) / 2, np.sqrt(np.abs(P.diagonal()))
     d = np.where(d > 0, d, np.abs(P / np.where(d > 0, d, np.inf)).max(axis=1))
     d = np.where(d > 0, d, np.sqrt(np.abs(P).max(axis=1)))
-    d = np.where(d > 0, d, 1)
-    values, vectors = np.linalg.eigh(P / d / d[:, None])
+    divisors = np.where(d > 0, d, np.inf)  # d stays 0 for an empty row, so that no noise enters it
+    values, vectors = np.linalg.eigh(P / divisors / divisors[:, None])
     largest = values[np.abs(values).argmax()]
     noise = np.where(values * largest > 0, ZERO_EIGENVALUE, INDEFINITE) * abs(largest)
     return d, np.where(np.abs(values) > noise, values, 0), vectors
@@ -85,6 +85,10 @@ def with_squares(part: trees.Part) -> trees.Part:
 def is_squared_norm(node: trees.Node) -> bool:
     is_square = trees.exponent_of(node) == 2
     return is_square and "Pnorm" in trees.kinds(node.args[0]) and node.args[0].p == 2
+
+
+def has_quad_form(part: trees.Node) -> bool:
+    return any("QuadForm" in trees.kinds(node) for node in trees.nodes(part))
 
 
 def _is_quad_form(node: trees.Node) -> bool:

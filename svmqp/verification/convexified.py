@@ -13,7 +13,7 @@ from svmqp.arrays import ZERO_EIGENVALUE, Array
 from svmqp.conic.standard import StandardForm
 from svmqp.duality import trees
 from svmqp.duality.polynomials import Expander, Quadratic
-from svmqp.duality.quadratics import factors
+from svmqp.duality.quadratics import factors, has_quad_form
 from svmqp.verification.oracle import minimises
 from svmqp.verification.outcomes import Doubt
 
@@ -76,7 +76,7 @@ class Convexified:
 
 
 def _needs_hessian(part: trees.Node) -> bool:
-    return not part.is_dcp() or any("QuadForm" in trees.kinds(n) for n in trees.nodes(part))
+    return not part.is_dcp() or has_quad_form(part)
 
 
 def _split(expander: Expander, quadratic: Quadratic) -> tuple[cp.Expression, Array]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cvxpy as cp
 import numpy as np
 
-from svmqp.arrays import EPS, EXACT
+from svmqp.arrays import EPS, EXACT, Array
 from svmqp.conic.standard import Round, StandardForm, proofs, rounds
 from svmqp.duality import trees
 from svmqp.errors import InputError
@@ -63,17 +63,22 @@ def judge_dual(oracle: Oracle, claimed: object, function: Callable[..., object])
         return
     if abs(excess) < DIFFER or not value.is_proved:
         raise Doubt("the dual's value seemed to differ from the optimum, but that was not proved")
-    optimum = f"p* = {oracle.value:.7g}"
+    raise _refutation(oracle, value, better, "is" if dual.is_convex else "reaches")
+
+
+def _refutation(oracle: Oracle, value: Value, better: int, verb: str) -> Exception:
+    total = value.constant + value.rest
+    digits = 6 if f"{total:.6g}" != f"{oracle.value:.6g}" else 17
+    optimum = f"p* = {oracle.value:.{digits}g}"
     if np.isinf(oracle.value):
         optimum = f"the primal is {'unbounded' if better * oracle.value < 0 else 'infeasible'}"
     if better * value.rest == np.inf:
-        raise Refuted("unbounded", f"the dual is unbounded, but {optimum}.")
+        return Refuted("unbounded", f"the dual is unbounded, but {optimum}.")
     if np.isinf(value.rest) and np.isinf(oracle.value):
-        raise Undecided("neither problem is feasible")
-    kind, verb = "too high" if excess > 0 else "too low", "is" if dual.is_convex else "reaches"
-    found = f"its value {verb} {value.constant + value.rest:.7g}"
-    found = found if np.isfinite(value.rest) else "it is infeasible"
-    raise Refuted(kind, f"the dual is {kind}: {found}, but {optimum}.")
+        return Undecided("neither problem is feasible")
+    kind = "too high" if value.excess(oracle) > 0 else "too low"
+    found = f"its value {verb} {total:.{digits}g}" if np.isfinite(total) else "it is infeasible"
+    return Refuted(kind, f"the dual is {kind}: {found}, but {optimum}.")
 
 
 def _problem(claimed: object, place: str) -> cp.Problem:
@@ -90,13 +95,13 @@ def _problem(claimed: object, place: str) -> cp.Problem:
 
 
 def _value(
-    dual: Convexified, near: np.ndarray | None, oracle: Oracle, sign: int
-) -> tuple[Value, np.ndarray | None]:
+    dual: Convexified, near: Array | None, oracle: Oracle, sign: int
+) -> tuple[Value, Array | None]:
     """The optimal value of the convex problem that stands for the dual, and where it is reached."""
-    form, tried = StandardForm.of(dual.problem(near)), []
+    form = StandardForm.of(dual.problem(near))
     sign, program = sign * form.sign, form.program
 
-    def value_of(found: Round) -> tuple[Value, np.ndarray]:
+    def value_of(found: Round) -> tuple[Value, Array]:
         is_proved = found.error <= PROVED
         at = found.point if is_proved else found.raw
         z, terms = dual.entries(form, at.x), np.abs(at.z) @ program.magnitudes(at)[1]
@@ -106,13 +111,13 @@ def _value(
         return Value(form.constant, rest, rounding, is_proved) * sign, z
 
     for number, found in enumerate(rounds(program)):
-        tried.append(value_of(found))
+        value, z = value_of(found)
         # An unpolished answer proves no difference, but it does not meet the optimum by chance.
-        is_met = found.status.startswith("optimal") and abs(tried[-1][0].excess(oracle)) <= AGREE
+        is_met = found.status.startswith("optimal") and abs(value.excess(oracle)) <= AGREE
         if not number and not found.is_beyond_doubt:
             x, farkas = proofs.feasibility(program)
             if farkas is not None or (x is not None and proofs.ray(program) is not None):
                 return Value(0, np.inf if x is None else -np.inf) * sign, None
-        if tried[-1][0].is_proved or is_met:
-            return tried[-1]
+        if value.is_proved or is_met:
+            return value, z
     raise Doubt("the dual could not be solved")

@@ -39,10 +39,17 @@ def test_a_quadratics_coefficients_give_its_value(product, vector, matrix, seed)
     assert total == pytest.approx(value_at(expression, values))
 
 
+def test_a_quad_form_with_a_tiny_matrix_is_still_quadratic():
+    w = cp.Variable(2)
+    found = Expander([w]).quadratic(cp.sum(w) - cp.quad_form(w, 1e-20 * np.eye(2)) / 2)
+    assert list(found.Q.diagonal()) == [-5e-21, -5e-21, 0]
+
+
 @given(st.integers(0, 3), st.integers(0, 3), st.integers(0, 999))
 def test_a_matrix_splits_by_its_inertia_in_any_units(positive, negative, seed):
     random = np.random.default_rng(seed)
     units, (A, B) = unit(random, 8), (random.normal(size=(k, 8)) for k in (positive, negative))
+    A[:, 0] = B[:, 0] = 0
     R, S = (part / units for part in factors((A.T @ A - B.T @ B) * np.outer(units, units)))
-    assert (len(R), len(S)) == (positive, negative)
+    assert (len(R), len(S)) == (positive, negative) and not R[:, 0].any()
     assert pytest.approx(A.T @ A - B.T @ B) == R.T @ R - S.T @ S
