@@ -90,7 +90,7 @@ def _judged(model: Model, given: Given, tol: float | None) -> Result:
         return audit_exactly(model, given)
     tol = validate.tolerance(tol, CONIC_TOLERANCE)
     if model.box is None:
-        return result_of(completed(model, given, tol))
+        return completed(model, given, tol)
     return _judged_as_box(model.preset, given, tol)
 
 
@@ -151,7 +151,7 @@ def recover(model: Model | cp.Problem, alpha: Any, *, tol: float = CONIC_TOLERAN
     """
     model, tol = as_model(model), validate.tolerance(tol, CONIC_TOLERANCE)
     if (box := model.box) is None:
-        return completed(model, {"alpha": alpha}, tol, recovering=True)
+        return completed(model, {"alpha": alpha}, tol, recovering=True).solution
     preset = model.preset
     alpha = preset.read_alpha(alpha).copy()
     with separability_explained(model):

@@ -14,7 +14,8 @@ TOLERANCE = 1e-8  # half of float64's digits, which polishing reaches with room 
 CONIC_TOLERANCE = 1e-6  # for curved problems, where polishing may not converge, and for audits
 ROUNDED_GAP = 16 * EPS  # what summing the objectives leaves between two equal values
 BELOW_ZERO = 1e-11  # only rounding puts p below d; any more, and the arithmetic is suspect
-SLATER = "Slater's condition"  # the name of the row that a problem gets only if it fails
+SLATER = "Slater's condition"  # these two rows are in a table only if they fail
+DUAL_SLATER = "Slater's condition: dual"
 WORST_ROWS = 5
 MINOR_SHARE = 1e-3  # a row that adds less than this share of the worst row's term is not named
 

@@ -6,15 +6,17 @@ x. Each is judged as a share of the objective. Feasibility is also judged entry 
 the size of that entry's own terms. Both are ratios, so that no verdict depends on units.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import cvxpy as cp
 import numpy as np
 
 from svmqp.arrays import EPS, EXACT, ROUNDING, Array, ratio
 from svmqp.certify.certificate import (
+    DUAL_SLATER,
     ROUNDED_GAP,
     SLATER,
     Certificate,
@@ -30,33 +32,50 @@ from svmqp.duality.printers.formulas import SENSES, Formula
 from svmqp.duality.printers.notation import Notation
 from svmqp.duality.stages.lagrangian import Linearised
 
-CANCELLED = 1e-4  # an objective that cancels to less than this share of its terms is judged by them
+HIDDEN = 1e-3  # the least share of the objective that counts as its size
 SAME_VALUE = 1e-6  # of its size; CVXPY's value of a form is nearer to ours unless we misread it
 ORDER = ("primal", "dual", "stationarity", "subgradient", "complementary", "Slater's")
 TEXT = Notation("text")
 
 
-def certify(
-    d: Dualised, values: Values, tol: float, has_slater_point: Callable[[], bool | None]
-) -> Certificate:
-    """`values` has every variable and multiplier. Slater's condition is tested only if needed."""
+class Interiors(Protocol):
+    """Whether each side has a strictly feasible point. It is asked only if that matters."""
+
+    @property
+    def has_slater_point(self) -> bool | None: ...
+
+    @property
+    def has_dual_slater_point(self) -> bool | None: ...
+
+
+def certify(d: Dualised, values: Values, tol: float, interiors: Interiors) -> Certificate:
+    """`values` has every variable and multiplier.
+
+    A curved constraint that is met only to within rounding may have no feasible point near it,
+    unless some other point meets it strictly.
+    """
     with np.errstate(all="ignore"):
         pair = Pair(d, Measure.at(values), tol)
         rows = [*pair.of_constraints(), *pair.of_functions(), *pair.of_variables()]
         p, lower, gap = pair.objectives()
         is_ok = abs(gap) <= tol and all(row.ok for row in rows)
-        is_bound = [pair.error(program) <= EXACT for program in (d.primal, d.full.dual)]
-        # A curved constraint that is met only to within rounding may have no such point near it.
-        may_lack_slater = pair.grazes(d.primal) if is_ok else d.curved_constraints
-        if may_lack_slater and not has_slater_point():
+
+        def p_is_in_doubt() -> bool:
+            return pair.grazes(d.primal) and not interiors.has_slater_point
+
+        def d_is_in_doubt() -> bool:
+            return pair.grazes(d.full.dual) and not interiors.has_dual_slater_point
+
+        if p_is_in_doubt() or (
+            not is_ok and d.curved_constraints and not interiors.has_slater_point
+        ):
             rows.append(Condition(SLATER, "some point is strictly feasible", 1.0, False))
-            is_bound = [
-                is_bound[0] and not pair.grazes(d.primal),
-                is_bound[1] and not pair.grazes(d.full.dual),
-            ]
-            is_ok = False
-        if not is_ok:
-            p, lower = p if is_bound[0] else np.inf, pair.safe(lower) if is_bound[1] else -np.inf
+        elif is_ok and pair.objective_cancels and d_is_in_doubt():  # x may be running away
+            rows.append(Condition(DUAL_SLATER, "the optimum is sure to be attained", 1.0, False))
+        if not (is_ok and all(row.ok for row in rows)):
+            p = p if pair.error(d.primal) <= EXACT and not p_is_in_doubt() else np.inf
+            is_bound = pair.error(d.full.dual) <= EXACT and not d_is_in_doubt()
+            lower = pair.safe(lower) if is_bound else -np.inf
     rows.sort(key=lambda row: ORDER.index(row.name.replace(":", " ").split()[0]))
     sign, gap = -1 if d.primal.negated else 1, gap if np.isfinite(p - lower) else np.inf
     return Certificate(sign * p + 0.0, sign * lower + 0.0, gap, Conditions(rows), tol)
@@ -81,19 +100,39 @@ class Pair:
         return not self._terms
 
     @cached_property
+    def _varying(self) -> float:
+        return abs(float(self.at.value(self.d.varying)))
+
+    @property
+    def objective_cancels(self) -> bool:
+        """Whether the tolerance asks for more digits of it than rounding leaves."""
+        return self.tol * self._varying < EXACT * self._terms
+
+    @cached_property
+    def _sensitivity(self) -> float:
+        """The size of the Lagrangian's terms in the variables."""
+        pairs = self.d.stationarity.items()
+        return float(
+            sum(np.sum(np.abs(self.at.values[x]) * self.at.size(r.left)) for x, r in pairs)
+        )
+
+    @cached_property
     def _lagrangian_size(self) -> float:
-        pairs = [(np.abs(self.at.values[s]), r.excess) for s, r in self.d.constraints.items()]
-        pairs += [(np.abs(self.at.values[x]), r.left) for x, r in self.d.stationarity.items()]
+        pairs = [(self.at.values[s], r.excess) for s, r in self.d.constraints.items()]
         for part in self.d.full.linearised:
-            pairs += [(np.abs(self.at.value(s)), u) for s, u in _arguments(part)]
-        return float(sum(np.sum(weight * self.at.size(form)) for weight, form in pairs))
+            pairs += [(self.at.value(s), u) for s, u in _arguments(part)]
+        return self._sensitivity + float(sum(np.sum(np.abs(s) * self.at.size(u)) for s, u in pairs))
 
     @cached_property
     def scale(self) -> float:
-        """The objective less its constant. If all its terms vanish, only rounding is small."""
+        """The objective less its constant, or less still if its functions hide another.
+
+        If its terms vanish or cancel, only rounding is small.
+        """
         if self.objective_vanishes:
             return EXACT * self._lagrangian_size / self.tol
-        return max(abs(float(self.at.value(self.d.varying))), CANCELLED * self._terms)
+        size = np.clip(self._sensitivity, HIDDEN * self._varying, self._varying)
+        return max(float(size), EXACT * self._terms / self.tol)
 
     def _share(self, amounts: Array, terms: Array | float = 0.0) -> float:
         """Of the objective. What rounding could hide in `terms` counts against the answer."""
@@ -112,7 +151,7 @@ class Pair:
         rounding = ROUNDED_GAP * (abs(self.d.constant) + self._terms)
         if abs(p - lower) <= rounding + self.objective_vanishes * self.tol * self.scale:
             return p, p, 0.0
-        return p, lower, (p - lower) / max(self.scale, abs(lower - self.d.constant))
+        return p, lower, (p - lower) / max(self.scale, abs(p - lower))
 
     def safe(self, lower: float) -> float:
         """d, less what rounding could have added to it."""

@@ -14,24 +14,29 @@ from svmqp.conic.standard.face import natural_units
 from svmqp.data import validate
 from svmqp.duality.expressions import Measure
 from svmqp.duality.trees import replaced
-from svmqp.errors import InputError
+from svmqp.errors import InputError, listing
 from svmqp.models import Model
-from svmqp.results import Solution, certified
+from svmqp.results import Result, certified, result_of
 
+VANISHING = 0.01  # of the tolerance: by default 1e-8, which a conic solver still reaches
 PIN_WIDTH = 0.1  # of the tolerance, around given multipliers, whose equations hold only so well
 
 
 def completed(
     model: Model, given: Mapping[str, Any], tol: float, recovering: bool = False
-) -> Solution:
+) -> Result:
     """What is not given is the best that goes with what is. In `recovering`, w follows from α."""
     theirs, forms = _by_symbol(model, given), Forms(model.dualised)
     result, optimum = solve_pair(model, tol, both=False)
     certified(result.solution)
-    theirs = _without_noise(forms, theirs, optimum, tol)
+    as_given, theirs = theirs, _without_noise(forms, theirs, optimum, tol)
+    moved = [forms.d.label(s) for s in theirs if np.any(theirs[s] != as_given[s])]
+    notes = [f"Entries of {listing(moved)} that were off by mere noise were rounded first."] * bool(
+        moved
+    )
     values = optimum | theirs
     if (judged := Judged.of(forms, values, tol)).certificate.ok:
-        return judged.solution(model, "given")
+        return result_of(judged.solution(model, "given"), notes=notes)
     if multipliers := {s: v for s, v in theirs.items() if s.kind == "dual"}:
         values |= _other_multipliers(forms, multipliers, tol)
     point = {s: v for s, v in theirs.items() if s.kind == "primal"}
@@ -39,7 +44,7 @@ def completed(
         point = {u.symbol: values[r] for r, u in forms.d.full.stand_ins.items() if u.symbol}
     if point:
         values |= point | _other_variables(forms, point, tol)
-    return Judged.of(forms, values, tol).solution(model, "given")
+    return result_of(Judged.of(forms, values, tol).solution(model, "given"), notes=notes)
 
 
 def _by_symbol(model: Model, given: Mapping[str, Any]) -> Values:
@@ -61,9 +66,11 @@ def _without_noise(forms: Forms, theirs: Values, optimum: Values, tol: float) ->
     """A solver leaves noise around 0, and no ratio to 0 is small.
 
     So an entry that lacks the optimum's sign is 0, if it is within the tolerance of that in its
-    natural unit. If all of the objective's terms vanish, one as near to the optimum's is that.
+    natural unit. If all of the objective's terms vanish, no ratio to that is small either, so an
+    entry that is far nearer than that to the optimum's is the optimum's.
     """
     vanishes, cleaned = Pair(forms.d, Measure.at(optimum), tol).objective_vanishes, dict(theirs)
+    tol *= VANISHING if vanishes else 1
     for side, variables in (("primal", forms.variables), ("dual", forms.dual_variables)):
         if own := theirs.keys() & variables.keys():
             form = getattr(forms, side)

@@ -69,6 +69,10 @@ class Forms:
     def has_slater_point(self) -> bool | None:
         return proofs.has_interior(self.only(self.constraints.values()).program)
 
+    @cached_property
+    def has_dual_slater_point(self) -> bool | None:
+        return proofs.has_interior(self.only(self.d.unreduced.constraints).program)
+
     def primal_values(self, x: Array, form: StandardForm | None = None) -> Values:
         return {s: (form or self.primal).value(v, x) for s, v in self.variables.items()}
 

@@ -28,7 +28,7 @@ class Judged:
 
     @classmethod
     def of(cls, forms: Forms, values: Values, tol: float) -> "Judged":
-        return cls(values, certify(forms.d, values, tol, lambda: forms.has_slater_point))
+        return cls(values, certify(forms.d, values, tol, forms))
 
     @property
     def ok(self) -> bool:

@@ -68,7 +68,7 @@ class Formula:
             nudged = (X * (1 + AGREE * random.normal(size=X.shape)), *more, s)
             with suppress(NoValue, Refuted, InputError):
                 changes.append(_numbers(self.name, self.function, nudged, shape) - self.value)
-        return np.abs(changes).max(axis=0) * ROUNDING / AGREE
+        return np.abs(changes).max(axis=0) * ROUNDING / AGREE + EXACT * np.abs(self.true)
 
 
 def _numbers(name: str, function: Function, arguments: tuple, shape: tuple) -> Array:
@@ -94,7 +94,8 @@ def judge_formulas(oracle: Oracle, formulas: list[Formula], example: Example, s:
     program, found = oracle.forms.primal.program, oracle.primal_round
     maps = {f.name: _affine_map(oracle, f.expression) for f in formulas}
     sizes = natural_units(program, found.point)
-    units = {f.name: np.maximum(abs(maps[f.name][0]) @ sizes, np.abs(f.value)) for f in formulas}
+    units = {name: abs(M) @ sizes for name, (M, _) in maps.items()}
+    units = {f.name: np.where(units[f.name] > 0, units[f.name], np.abs(f.value)) for f in formulas}
     if all((np.abs(f.value - f.true) <= AGREE * units[f.name]).all() for f in formulas):
         return
     rounding = {f.name: f.rounding(example, s) for f in formulas}
@@ -156,12 +157,15 @@ def _refutation(formula: Formula, misses: Array, s: Solution) -> Refuted:
 
 def judge_claim(claim: Function, example: Example, s: Solution) -> bool:
     """Whether it had anything to test."""
-    answer = np.asarray(called(claim, *example.arguments, s))
-    if answer.size and answer.dtype != bool:
+    given = called(claim, *example.arguments, s)
+    parts = (
+        [np.ravel(part) for part in given] if isinstance(given, tuple | list) else [np.ravel(given)]
+    )
+    if any(part.size and part.dtype != bool for part in parts):
         raise InputError(
-            f"The claim ({place_of(claim)}) must give True or False, but it gave {answer!r:.60}."
+            f"The claim ({place_of(claim)}) must give True or False, but it gave {given!r:.60}."
         )
-    if not answer.all():
+    if not all(part.all() for part in parts):
         words = "the claim is false here. If it compares floats with ==, use np.isclose."
         raise Refuted("false", words)
-    return bool(answer.size)
+    return any(part.size for part in parts)

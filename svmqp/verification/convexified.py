@@ -43,7 +43,9 @@ class Convexified:
                 restricted = _split(expander, _on_equations(expander, quadratic, constraints))
                 cost, S = (cost, S) if len(restricted[1]) else restricted
         if not cost.is_convex() or not all(c.is_dcp() for c in constraints):
-            raise Doubt("by CVXPY's rules the dual is not a convex problem, nor is it quadratic")
+            raise Doubt(
+                "the dual is not convex by CVXPY's rules, even with its products multiplied out"
+            )
         return cls(expander, sense, cost, constraints, S, lengths)
 
     @property

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from svmqp.errors import InputError
 from svmqp.models import as_model
 from svmqp.results import Solution
 from svmqp.verification.claims import Formula, Function, judge_claim, judge_formulas, role_of
@@ -116,6 +115,8 @@ class Trials:
         except NoValue as failure:
             health.failure = health.failure or failure
             health.failed_on.add(shape)
+            if outcome is None and failure.is_typo:
+                raise failure.as_slip(role) from failure.__cause__
             if outcome is not None:
                 raise outcome(f"the {role} could not be built ({failure})") from None
             raise Refuted("undefined", f"the {role} is undefined here ({failure}).") from None
@@ -131,10 +132,7 @@ class Trials:
     def require_no_slip(self) -> None:
         for role, health in self.health.items():
             if health.failure and health.has_slip:
-                raise InputError(
-                    f"The {role} does not run. That is a slip in its code, and no verdict on the "
-                    f"mathematics. {health.failure}"
-                ) from health.failure.__cause__
+                raise health.failure.as_slip(role) from health.failure.__cause__
 
     @property
     def slight_terms(self) -> list[str]:

@@ -18,6 +18,7 @@ from svmqp.verification.trials import Trials
 
 TRIALS = 45  # five at each C
 MORE_WITHOUT_DUAL = 4  # times as many, since a formula may fail only in a rare kind of problem
+SURVEYED = 5  # trials after a formula has failed, in case the fault is a slip in its code
 ENOUGH = 10  # decided trials, below which a claim is not said to hold
 
 
@@ -117,7 +118,7 @@ def verify(
     for number, example in enumerate(_examples(record, random, generator, wanted), 1):
         refutation = record.run(example, is_thorough=number <= TRIALS)
         first = first or (refutation and (example, refutation, number))
-        if first and record.all_are_sound:  # or else the fault may be a slip in the code
+        if first and record.all_are_sound and number >= first[2] + SURVEYED * (dual is None):
             break
     record.require_no_slip()
     if first:

@@ -1,5 +1,7 @@
 """Infeasibility, unboundedness and the lack of a Slater point are proved, and never guessed."""
 
+from types import SimpleNamespace
+
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 import svmqp
 from svmqp.certify.conic import certify
 from svmqp.conic import solvers
+from svmqp.conic.forms import Forms
 from svmqp.conic.pair import solve_pair
 from svmqp.conic.standard import Point, StandardForm, proofs, rounds
 from svmqp.duality.stages.parse import Parser
@@ -145,13 +148,40 @@ def test_a_constraint_that_has_a_multiplier_is_certified_however_little_room_it_
     assert svmqp.check(model.subject_to(eta=constraint(model.w))).ok
 
 
+@pytest.mark.parametrize(
+    ("problem", "infimum"),
+    [
+        (minimum(-x, cp.exp(x) <= z), -np.inf),
+        (minimum(cp.exp(x)), 0),
+        (minimum(cp.logistic(x) + cp.logistic(2 * x)), 0),
+        (minimum(cp.inv_pos(x)), 0),
+        (minimum(cp.norm(cp.hstack([x, 1])) - x), 0),
+        (minimum(cp.norm(cp.hstack([x, 1])) - x + 1e-5 * (z - 1) ** 2, z >= 2), 1e-5),
+        (minimum(z**2, cp.exp(x) <= 0), np.inf),
+        (minimum(z, cp.inv_pos(x) <= z), 0),
+    ],
+)
+def test_an_optimum_that_is_never_reached_is_not_certified(problem, infimum):
+    result = svmqp.check(problem)
+    assert not result.ok and result.d <= infimum <= result.p
+
+
+def test_an_objective_that_cancels_to_0_is_certified():
+    result = svmqp.check(minimum(x + z, cp.norm(both - 1) <= np.sqrt(2)))
+    assert result.ok and abs(result.p) < 1e-14
+
+
+def test_slaters_condition_is_not_said_to_fail_where_rounding_hides_the_room():
+    assert "condition fails" not in str(svmqp.check(minimum(x, (x - 1e12) ** 2 + z**2 <= 1)))
+
+
 def test_a_point_that_only_rounding_makes_feasible_is_not_certified():
     d = as_model(NO_SLATER_POINT["a gap"][0]).dualised
     values = {s: np.zeros(s.shape) for s in d.full.dual.symbols("dual")}
     values |= {d.multipliers[1]: np.array(1.0)}
     values |= {s: np.array({"x": 1e9, "z": -1.0}[s.name]) for s in d.variables}
-    assert certify(d, values, 1e-8, lambda: True).ok
-    refused = certify(d, values, 1e-8, lambda: False)
+    assert certify(d, values, 1e-8, SimpleNamespace(has_slater_point=True)).ok
+    refused = certify(d, values, 1e-8, Forms(d))
     assert not refused.ok and refused.p == np.inf
 
 

@@ -168,6 +168,22 @@ def test_an_exact_fit_has_the_optimum_0(loss, scale):
     assert svmqp.audit(problem, w=[1 + 1e-9, 0.3]).ok and not svmqp.audit(problem, w=[1, 0.31]).ok
 
 
+def test_an_offset_excuses_no_error_in_an_audit():
+    w, b = cp.Variable(2, name="w"), cp.Variable(name="b")
+    fit = cp.Problem(cp.Minimize(cp.sum_squares(X @ w + b - (X @ [1, 2] + 1e6))))
+    assert not svmqp.audit(fit, w=[1.1, 2], b=1e6).ok and not svmqp.audit(fit, b=1e6 + 1).ok
+    assert "rounded" in svmqp.audit(fit, w=[1 + 1e-6, 2], b=1e6).notes[0]
+    kink = cp.Problem(cp.Minimize(cp.maximum(b + 1e6, 1e6 + 2 - b) - 1e6))
+    assert svmqp.audit(kink, b=1).ok and not svmqp.audit(kink, b=1.5).ok
+
+
+@pytest.mark.parametrize("bound", [-100, -25, 25, 50])
+def test_an_exponential_far_from_1_is_certified(bound):
+    x = cp.Variable()
+    result = svmqp.check(cp.Problem(cp.Minimize(cp.exp(x)), [x >= bound]))
+    assert result.ok and np.log(result.p) == pytest.approx(bound, abs=1e-6)
+
+
 def test_a_quadratic_form_is_read_in_its_own_units():
     v = cp.Variable(2)
 

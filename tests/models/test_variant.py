@@ -5,6 +5,7 @@ import pytest
 import svmqp
 from svmqp import gallery
 from svmqp.certify.conic import certify
+from svmqp.conic.forms import Forms
 from svmqp.conic.pair import solve_pair
 from svmqp.kernels import RBF, Polynomial
 from tests.support import PRESETS, blobs, presets
@@ -107,7 +108,7 @@ def test_a_planted_fault_is_named_by_its_constraint(symbol, change, condition):
     variant = model.subject_to(eta=model.w >= 0).penalize(cp.norm1(model.w))
     optimum = solve_pair(variant, 1e-6)[1]
     values = {k: v + change * (f"{k.kind} {k.name}" == symbol) for k, v in optimum.items()}
-    certificate = certify(variant.dualised, values, 1e-6, lambda: True)
+    certificate = certify(variant.dualised, values, 1e-6, Forms(variant.dualised))
     assert not certificate.ok and not certificate.kkt[condition].ok
 
 

@@ -94,6 +94,25 @@ def test_a_dual_without_its_half_fails_in_any_units(scale, C):
     assert judged("no half").status == "fails" and judged(None).status == "holds"
 
 
+@pytest.mark.parametrize("offset", [0, 1e6, 1e10])
+@pytest.mark.parametrize("primal", [svmqp.svr, lambda *a: svmqp.svr(*a).primal])
+def test_an_offset_in_the_targets_excuses_no_error_in_b(primal, offset):
+    def generator(random):
+        X = random.normal(size=(7, 2))
+        return X, X.sum(axis=1) + random.normal(size=7) + offset
+
+    assert (
+        verify(primal, b=lambda X, t, C, s: s.b + 0.2, generator=generator, trials=15).status
+        != "holds"
+    )
+
+
+def test_a_claim_may_have_several_parts():
+    claim = partial(verify, c_svm, trials=10)
+    assert claim(claim=lambda X, y, C, s: (s.alpha <= C, s.b < 1e9)).status == "holds"
+    assert claim(claim=lambda X, y, C, s: (s.alpha < C, s.b < 1e9)).status == "fails"
+
+
 def test_a_term_that_the_generator_never_lets_matter_leaves_the_verdict_open():
     def generator(random):
         return *overlapping(1e-9, random), 1.0
@@ -185,6 +204,8 @@ def column_dual(X, y, C):
     ("slip", "words"),
     [
         ({"w": lambda X, y, C, s: X @ (s.alpha * y)}, "formula for w.*ValueError"),
+        ({"w": lambda X, y, C, s: X[s.support] @ s.beta[s.support]}, "formula for w.*matmul"),
+        ({"b": lambda X, y, C, s: s.b if len(s.free) else eval("bias")}, "NameError"),
         ({"w": without_return}, "formula for w.*returns nothing"),
         ({"w": lambda X, y, C, s: s.alpha * y}, "formula for w.*shape"),
         ({"b": lambda X, y, C, s: (y - X @ s.w)[s.alpha > 0]}, "formula for b.*shape"),

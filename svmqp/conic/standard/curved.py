@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from svmqp.arrays import TINY, Array, Matrix
+from svmqp.arrays import TINY, Array, Matrix, assembled
 
 
 @dataclass(frozen=True)
@@ -53,16 +53,19 @@ class Curved:
         """Each entry's unit as a product of powers of the first ones, so that the cone is kept."""
         return np.ones((self.rows.shape[1], 1))
 
-    def free_units(self, sizes: Array) -> Array:
-        """Those first units, such that no entry's size is above its unit. All are logarithms."""
-        return sizes.max(axis=1, keepdims=True)
+    def units_covering(self, sizes: Array, step: int) -> Array:
+        """Units that are not below these sizes, to the nearest step. All are logarithms."""
+        return step * np.rint(sizes.max(axis=1, keepdims=True) / step)
+
+    def in_units(self, units: Array) -> Self:
+        """The cones that hold s/2ᵘⁿⁱᵗˢ."""
+        return self
 
     # The solvers' form of it.
 
-    @property
-    def to_native(self) -> Matrix:
-        """The orthogonal map from one cone's entries to the solvers'."""
-        return sparse.eye_array(self.rows.shape[1])
+    def to_native(self, power: int) -> Matrix:
+        """The map from these cones' entries to the solvers', or with −1 its inverse."""
+        return sparse.eye_array(self.rows.size)
 
     def for_clarabel(self) -> Any:
         return self.native
@@ -163,14 +166,14 @@ class Rotated(Curved):
     def exponents(self) -> Array:
         return np.vstack([np.eye(2), np.full((self.rows.shape[1] - 2, 2), 0.5)])
 
-    def free_units(self, sizes: Array) -> Array:
+    def units_covering(self, sizes: Array, step: int) -> Array:
         lacking = np.maximum(sizes[:, 2:].max(axis=1) - sizes[:, :2].mean(axis=1), 0)
-        return sizes[:, :2] + lacking[:, None]
+        return step * np.rint((sizes[:, :2] + lacking[:, None]) / step) @ self.exponents.T
 
-    @property
-    def to_native(self) -> Matrix:
-        turn = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
-        return sparse.block_diag([turn, sparse.eye_array(self.rows.shape[1] - 2)])
+    def to_native(self, power: int) -> Matrix:
+        (count, size), turn = self.rows.shape, np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+        each = sparse.block_diag([turn, sparse.eye_array(size - 2)])
+        return sparse.kron(sparse.eye_array(count), each, format="csr")
 
     for_clarabel, for_cvxpy = SecondOrder.for_clarabel, SecondOrder.for_cvxpy
 
@@ -197,7 +200,12 @@ class Rotated(Curved):
 
 @dataclass(frozen=True)
 class Exponential(Curved):
-    """s₀ ≥ s₁·exp(−s₂/s₁) with s₁ ≥ 0. Its chart (e⁻ʸ, 1, y) is divided by 1 + e⁻ʸ, to bound it."""
+    """s₀ ≥ s₁·exp(−s₂/s₁ − shift) with s₁ ≥ 0. The shift lets s₀ have a unit of its own.
+
+    Its chart (e⁻ʸ, 1, y − shift) is divided by 1 + e⁻ʸ, to bound it.
+    """
+
+    shift: Any = 0.0
 
     has_chart = True
 
@@ -205,9 +213,21 @@ class Exponential(Curved):
     def inwards(self) -> Array:
         return np.ones(3)
 
-    @property
-    def to_native(self) -> Matrix:
-        return sparse.csr_array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])
+    def units_covering(self, sizes: Array, step: int) -> Array:
+        free = np.column_stack([sizes[:, 0], sizes[:, 1:].max(axis=1)])
+        return (step * np.rint(free / step))[:, [0, 1, 1]]
+
+    def in_units(self, units: Array) -> Self:
+        return replace(self, shift=np.log(2) * (units[self.rows[:, :1]] - units[self.rows[:, 1:2]]))
+
+    def to_native(self, power: int) -> Matrix:
+        s0, s1, s2 = np.arange(self.rows.size).reshape(-1, 3).T
+        shift = np.ravel(self.shift)
+        if power > 0:  # (x, y, z) is (−s₂ − shift·s₁, s₁, s₀)
+            return assembled(
+                [(-1, s0, s2), (-shift, s0, s1), (1, s1, s1), (1, s2, s0)], s0.size * 3
+            )
+        return assembled([(1, s0, s2), (1, s1, s1), (-1, s2, s0), (-shift, s2, s1)], s0.size * 3)
 
     def for_clarabel(self) -> Any:
         return clarabel.ExponentialConeT()
@@ -216,21 +236,23 @@ class Exponential(Curved):
         return cp.ExpCone(s[:, 0], s[:, 1], s[:, 2])
 
     def _coordinates(self, s: Array, z: Array) -> Array:
-        """s₂/s₁ and −1 − z₁/z₂ are both y, but a solver leaves a small divisor inaccurate."""
+        """s₂/s₁ and −1 − z₁/z₂ are the same, but a solver leaves a small divisor inaccurate."""
         by_slack, by_multiplier = s[:, 1] > z[:, 2], np.maximum(z[:, 2], TINY)
         y = np.where(by_slack, s[:, 2] / np.maximum(s[:, 1], TINY), -1 - z[:, 1] / by_multiplier)
-        return y[:, None]
+        return y[:, None] + self.shift
 
     def boundary(self, y: Array) -> tuple[Curve, Curve]:
         up, down = expit(y), expit(-y)
-        slope = up * down
-        phi = Curve.of(down, up, y * up, slopes=(-slope, slope, up + y * slope))
-        return phi, Curve.of(up, -(y + 1) * down, down, (slope, (y + 1) * slope - down, -slope))
+        slope, rate = up * down, y - self.shift
+        phi = Curve.of(down, up, rate * up, slopes=(-slope, slope, up + rate * slope))
+        slopes = (slope, (rate + 1) * slope - down, -slope)
+        return phi, Curve.of(up, -(rate + 1) * down, down, slopes)
 
     def _sides(self, point: Array, doubt: Array, is_dual: bool) -> tuple[Array, Array]:
         top, scale, rate = (point - doubt).T
         scale, rate = (rate, scale + rate) if is_dual else (scale, rate)
-        floor = np.where(scale > 0, scale * np.exp(-rate / scale), 0)
+        exponent = -rate / scale + np.ravel(self.shift) * (1 if is_dual else -1)
+        floor = np.where(scale > 0, scale * np.exp(exponent), 0)
         return np.where((scale < 0) | (scale == 0) & (rate < 0), np.inf, floor), top
 
     def flat_face(self, is_zero: Array) -> tuple[Array, Array]:

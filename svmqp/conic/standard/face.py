@@ -26,7 +26,7 @@ def natural_units(program: ConeProgram, at: Point) -> Array:
             ratio(size, gradients), np.sqrt(ratio(size, program.P.diagonal()))
         )
         least = np.minimum(least, by_objective)
-    return np.maximum(np.abs(at.x), np.where(least < np.inf, least, 0))
+    return np.where(least < np.inf, least, 0)
 
 
 def nearest_optimum(

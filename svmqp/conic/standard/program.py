@@ -9,6 +9,8 @@ from scipy import sparse
 from svmqp.arrays import Array, Matrix, ratio
 from svmqp.conic.standard.curved import Curved
 
+SWAMPED = 1e-9  # of an equation's terms
+
 
 @dataclass(frozen=True)
 class Point:
@@ -73,6 +75,11 @@ class ConeProgram:
         """The larger of those, or of sᵀz relative to the terms that it is made of."""
         size = max(self.objective_size(at.x), float(np.abs(at.s) @ np.abs(at.z)))
         return max(*self.errors(at), float(ratio(abs(at.s @ at.z), size)))
+
+    def swamps_a_constant(self, at: Point) -> bool:
+        """Whether some constant is so small beside its equation that rounding may hide it."""
+        constants, sizes = np.abs(np.append(self.q, self.b)), np.hstack(self.magnitudes(at))
+        return bool(np.any((constants > 0) & (constants < SWAMPED * sizes)))
 
     def with_rows(self, A: Matrix, b: Array | float, is_equal: bool = False) -> "ConeProgram":
         """With Ax ≤ b or Ax = b as well."""

@@ -6,6 +6,7 @@ equation in a proof may miss by rounding, and an inequality must hold by more th
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +19,9 @@ from svmqp.conic.standard.rounds import Round, rounds
 
 STRICT = 16 * EXACT  # of a cone's terms, by which a point must be inside it
 SLIGHT = 1e-3  # in units near 1
-NO_ROOM = 1e-9  # in units near 1, a bound this low on the room inside the cones is rounding
+NO_ROOM = (
+    1e-9  # of the terms of the bound on the room inside the cones, which is then only rounding
+)
 
 
 def feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
@@ -31,27 +34,28 @@ def feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
 def _feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
     """The largest τ for which τb − Ax can be in the cone is above 0, or else z is its multiplier.
 
-    A slight cost on x keeps it from where rounding would hide a violation.
+    If x runs to where rounding would hide a violation, a slight cost on it brings it back.
     """
-    m = len(program.b)
-    homogeneous = _largest(replace(program, b=np.zeros(m)), -program.b)
-    curvature = SLIGHT * np.exp2(-2 * units.from_data(program).columns)
-    P = sparse.diags_array(np.append(curvature, 0), format="csr")
-    for found in rounds(replace(homogeneous, P=P)):
-        if found.raw.x[-1] > SLIGHT and (x := _dehomogenised(program, found.raw)) is not None:
-            return x, None
-        z = found.point.z[:m]
-        is_stationary = program.errors(Point(program.q, 0 * z, z))[0] <= EXACT
-        if is_stationary and -program.b @ z > EXACT * np.abs(program.b) @ np.abs(z):
-            return None, z / (-program.b @ z)
-        if (x := _dehomogenised(program, found.point)) is not None:
-            return x, None
+    free = _largest(replace(program, b=0 * program.b), -program.b)
+    curvature = np.append(SLIGHT * np.exp2(-2 * units.from_data(program).columns), 0)
+    held = replace(free, P=sparse.diags_array(curvature, format="csr"))
+    for found in chain(islice(rounds(free), 1), rounds(held)):
+        is_held = found.scaled.P.nnz > 0
+        for at, least in zip(_points(found), (SLIGHT, 0)):
+            x, s, z, tau = at.x[:-1], at.s[:-1], at.z[:-1], at.x[-1]
+            if _is_farkas(program, z):
+                return None, z / (-program.b @ z)
+            is_clear = tau > least and (
+                is_held or not program.swamps_a_constant(Point(x / tau, s / tau, z))
+            )
+            if is_clear and _is_feasible(program, x / tau, s / tau):
+                return x / tau, None
     return None, None
 
 
-def _dehomogenised(program: ConeProgram, at: Point) -> Array | None:
-    x, s, tau = at.x[:-1], at.s[:-1], at.x[-1]
-    return x / tau if tau > 0 and _is_feasible(program, x / tau, s / tau) else None
+def _is_farkas(program: ConeProgram, z: Array) -> bool:
+    is_stationary = program.errors(Point(program.q, 0 * z, z))[0] <= EXACT
+    return bool(is_stationary and -program.b @ z > EXACT * np.abs(program.b) @ np.abs(z))
 
 
 def ray(program: ConeProgram) -> Array | None:
@@ -83,14 +87,16 @@ def has_interior(program: ConeProgram) -> bool | None:
     for cones in program.curved:
         inwards[cones.rows] = cones.inwards
     inwards *= np.exp2(units.from_data(program).rows)
-    for found in rounds(_largest(program, inwards)):
+    for found in rounds(roomiest := _largest(program, inwards)):
         for x in (at.x[:-1] for at in _points(found)):
             s = program.b - program.A @ x
             doubt = STRICT * program.magnitudes(Point(x, s, 0 * s))[1]
             is_inside = all((cones.excess(s, False, doubt) < 0).all() for cones in program.curved)
             if is_inside and _is_feasible(program, x, s):
                 return True
-        if found.error <= NO_ROOM and found.point.x[-1] <= NO_ROOM:
+        at = found.point
+        has_no_room = at.x[-1] <= NO_ROOM * np.abs(program.b) @ np.abs(at.z[:-1])
+        if has_no_room and found.error <= NO_ROOM and not roomiest.swamps_a_constant(at):
             return False
     return None
 

@@ -14,7 +14,6 @@ from svmqp.conic.standard.program import ConeProgram, Point
 from svmqp.conic.standard.running import raw_answer
 
 MAX_ROUNDS = 6  # each resolves about ten more orders of magnitude
-SWAMPED = 1e-9  # of the other terms of its equation
 SAME_UNIT = 8  # a change in the objective's unit by fewer bits than this shows nothing new
 
 
@@ -54,10 +53,7 @@ class Round:
 
     @property
     def is_beyond_doubt(self) -> bool:
-        """Whether its error is rounding, and no constant is so swamped that rounding hides it."""
-        constants = np.abs(np.append(self.scaled.q, self.scaled.b))
-        sizes = np.hstack(self.scaled.magnitudes(self._polished[0]))
-        return self.error <= EXACT and not np.any((constants > 0) & (constants < SWAMPED * sizes))
+        return self.error <= EXACT and not self.scaled.swamps_a_constant(self._polished[0])
 
     @cached_property
     def error(self) -> float:

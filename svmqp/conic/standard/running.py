@@ -9,8 +9,8 @@ from svmqp.arrays import Array, Matrix
 from svmqp.conic import solvers
 from svmqp.conic.standard.program import ConeProgram, Point
 
-# Clarabel is not to stop for want of an optimum: even a runaway answer shows what units would suit.
-PERSISTENT = {"max_iter": 80} | {
+# A second run is not to stop for want of an optimum: a runaway answer shows what units would suit.
+PERSISTENT = {"max_iter": 40} | {
     f"{kind}tol_infeas_{way}": 0.0 for kind in ("", "reduced_") for way in ("abs", "rel")
 }
 UNSEEN = 1e-18  # a coefficient that only slows a solver down. Polishing puts it back.
@@ -19,7 +19,7 @@ RUNAWAY = 1e40  # past this, an answer in units near 1 is a solver's breakdown
 
 def raw_answer(program: ConeProgram, solver: str) -> tuple[str, Point]:
     """The solver's status and its point, which is 0 if it gave none that can be used."""
-    turn = _turning(program)
+    turn, back = _turning(program)
     A, b = turn @ program.A, turn @ program.b
     A.data[np.abs(A.data) < UNSEEN] = 0
     A.eliminate_zeros()
@@ -30,17 +30,22 @@ def raw_answer(program: ConeProgram, solver: str) -> tuple[str, Point]:
             break
     if at is None or not np.abs(np.hstack([at.x, at.s, at.z])).max() < RUNAWAY:
         return status, Point(0 * program.q, 0 * program.b, 0 * program.b)
-    return status, Point(at.x, turn.T @ at.s, turn.T @ at.z)
+    return status, Point(at.x, back @ at.s, turn.T @ at.z)
 
 
-def _turning(program: ConeProgram) -> Matrix:
-    """The orthogonal map to the solvers' rows: the equations, the signed rows, and each cone."""
-    rows = sparse.eye_array(len(program.b), format="csr")
-    parts = [rows[np.flatnonzero(chosen)] for chosen in (program.is_equal, program.is_signed)]
-    for cones in program.curved:
-        each = sparse.kron(sparse.eye_array(len(cones.rows)), cones.to_native, format="csr")
-        parts.append(each @ rows[cones.rows.ravel()])
-    return sparse.vstack(parts, format="csr")
+def _turning(program: ConeProgram) -> tuple[Matrix, Matrix]:
+    """The map to the solvers' rows (the equations, the signed rows, each cone), and its inverse."""
+    flat = np.hstack([np.flatnonzero(program.is_equal), np.flatnonzero(program.is_signed)])
+    order = np.hstack([flat, *(cones.rows.ravel() for cones in program.curved)])
+    rows = sparse.eye_array(len(order), format="csr")[order]
+    turn, back = (
+        sparse.block_diag(
+            [sparse.eye_array(len(flat)), *(c.to_native(power) for c in program.curved)],
+            format="csr",
+        )
+        for power in (1, -1)
+    )
+    return turn @ rows, rows.T @ back
 
 
 def _by_clarabel(
@@ -50,7 +55,7 @@ def _by_clarabel(
     kinds += [clarabel.NonnegativeConeT(program.is_signed.sum())]
     for cones in program.curved:
         kinds += [cones.for_clarabel()] * len(cones.rows)
-    settings = PERSISTENT | (solvers.TIGHT[solver] if is_tight else {})
+    settings = {"max_iter": 80} | solvers.TIGHT[solver] if is_tight else PERSISTENT
     found = solvers.by_clarabel(program.P, program.q, A, b, kinds, settings)
     return solvers.status_of(found), Point(*map(np.array, (found.x, found.s, found.z)))
 

@@ -33,7 +33,8 @@ class Units:
     def scaled(self, program: ConeProgram) -> ConeProgram:
         D, U, size = np.exp2(self.columns), np.exp2(self.rows), np.exp2(self.objective)
         P, A = rescaled(program.P, D / size, D), rescaled(program.A, 1 / U, D)
-        return replace(program, P=P, q=program.q * D / size, A=A, b=program.b / U)
+        curved = tuple(cones.in_units(self.rows) for cones in program.curved)
+        return replace(program, P=P, q=program.q * D / size, A=A, b=program.b / U, curved=curved)
 
     def unscaled(self, at: Point) -> Point:
         U = np.exp2(self.rows)
@@ -44,8 +45,7 @@ def _covering(program: ConeProgram, rows: Array, step: int = 1) -> Array:
     """Units near these that suit the cones, in multiples of `step` where they are free."""
     units = step * np.rint(rows / step)
     for cones in program.curved:
-        free = cones.free_units(rows[cones.rows])
-        units[cones.rows] = step * np.rint(free / step) @ cones.exponents.T
+        units[cones.rows] = cones.units_covering(rows[cones.rows], step)
     return units
 
 

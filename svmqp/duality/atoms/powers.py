@@ -5,7 +5,7 @@ from dataclasses import replace
 import cvxpy as cp
 import numpy as np
 
-from svmqp.arrays import TINY
+from svmqp.arrays import ratio
 from svmqp.duality.atoms.norms import ABS, NORM
 from svmqp.duality.expressions.atom import Atom, Conjugate, NewMultiplier, Reader
 from svmqp.duality.expressions.forms import Call, Form
@@ -121,7 +121,7 @@ QUAD_OVER_LIN = Atom(
     "‖{0}‖²/{1:p}",
     r"\frac{{\left\|{0}\right\|^2}}{{{1}}}",
     simplify=lambda u, divisor: SQUARE(u).sum().times(divisor, -1) if divisor.is_positive else None,
-    value=lambda u, divisor: np.sum(u**2) / np.maximum(np.abs(divisor), TINY),
+    value=lambda u, divisor: ratio(np.sum(u**2), np.abs(divisor)),
     is_reduction=True,
     is_even=True,
     needs_parentheses=True,
