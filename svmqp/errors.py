@@ -142,7 +142,7 @@ class InfeasibleError(InputError):
     Attributes
     ----------
     constraints : tuple of str
-        The names of some that cannot all hold, though any fewer of them can.
+        The names of some that cannot all hold. Any that a proof can do without is left out.
     multipliers : mapping
         Farkas's certificate, which has a λ for each of them, not negative for an inequality. The
         sum of λ·(left − right) is above 0 at every point, so some left ≤ right fails there.

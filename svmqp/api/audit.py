@@ -14,6 +14,7 @@ from svmqp.certify import kkt
 from svmqp.certify.certificate import CONIC_TOLERANCE, TOLERANCE
 from svmqp.conic.completion import completed
 from svmqp.data import validate
+from svmqp.engines.linear import centred
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.polish import polish
 from svmqp.engines.separability import separability_explained
@@ -90,8 +91,17 @@ def _judged(model: Model, given: Given, tol: float | None) -> Result:
         return audit_exactly(model, given)
     tol = validate.tolerance(tol, CONIC_TOLERANCE)
     if model.box is None:
-        return completed(model, given, tol)
+        return _completed(model, given, tol)
     return _judged_as_box(model.preset, given, tol)
+
+
+def _completed(model: Model, given: Given, tol: float, recovering: bool = False) -> Result:
+    if not centred.lies_far(model) or ("b" in given and "w" not in given):
+        return completed(model, given, tol, recovering)
+    if "b" in given:
+        shift = model.preset.shift(model.preset.box, model.preset.read_w(given["w"]))
+        given = {**given, "b": validate.shaped("b", given["b"], ()) - shift}
+    return centred.uncentred(model, completed(model.centred(), given, tol, recovering))
 
 
 def _has_fractions(given: Given) -> bool:
@@ -151,7 +161,7 @@ def recover(model: Model | cp.Problem, alpha: Any, *, tol: float = CONIC_TOLERAN
     """
     model, tol = as_model(model), validate.tolerance(tol, CONIC_TOLERANCE)
     if (box := model.box) is None:
-        return completed(model, {"alpha": alpha}, tol, recovering=True).solution
+        return _completed(model, {"alpha": alpha}, tol, recovering=True).solution
     preset = model.preset
     alpha = preset.read_alpha(alpha).copy()
     with separability_explained(model):

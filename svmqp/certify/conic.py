@@ -69,9 +69,9 @@ def certify(d: Dualised, values: Values, tol: float, interiors: Interiors) -> Ce
         if p_is_in_doubt() or (
             not is_ok and d.curved_constraints and not interiors.has_slater_point
         ):
-            rows.append(Condition(SLATER, "some point is strictly feasible", 1.0, False))
+            rows.append(Condition(SLATER, "some point is strictly feasible", np.inf, False))
         elif is_ok and pair.objective_cancels and d_is_in_doubt():  # x may be running away
-            rows.append(Condition(DUAL_SLATER, "the optimum is sure to be attained", 1.0, False))
+            rows.append(Condition(DUAL_SLATER, "the optimum is sure to be attained", np.inf, False))
         if not (is_ok and all(row.ok for row in rows)):
             p = p if pair.error(d.primal) <= EXACT and not p_is_in_doubt() else np.inf
             is_bound = pair.error(d.full.dual) <= EXACT and not d_is_in_doubt()

@@ -35,10 +35,11 @@ class Judged:
         return self.certificate.ok
 
     @property
-    def shortfall(self) -> tuple[bool, int, float]:
+    def shortfall(self) -> tuple[bool, int, list[float]]:
         """What to sort by. Of two that fail, the one that proves more bounds is the better."""
         c = self.certificate
-        return not c.ok, int(np.isinf([c.p, c.d]).sum()), c.error
+        errors = sorted([c.error, *(row.residual for row in c.kkt)], reverse=True)
+        return not c.ok, int(np.isinf([c.p, c.d]).sum()), errors
 
     def solution(self, model: Model, method: str) -> Solution:
         d = model.dualised

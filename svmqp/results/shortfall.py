@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmqp.certify.certificate import SLATER
+from svmqp.certify.certificate import DUAL_SLATER, SLATER
 from svmqp.errors import NotCertifiedError
 from svmqp.results.solution import Solution
 
@@ -21,6 +21,8 @@ def shortfall(solution: Solution) -> str:
             "strictly, as Slater's condition asks, so there may be a duality gap or no multiplier. "
             "Loosen them, or write them as equations."
         )
+    if any(condition.name == DUAL_SLATER for condition in certificate.kkt):
+        return "The fit is not certified: the objective may approach its best and never reach it."
     if model.has_rows:
         if certificate.p == np.inf and model.preset.settings.get("C") == np.inf:
             return "The fit is not certified: rounding hides any hard margin. Use a finite C."

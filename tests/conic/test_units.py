@@ -115,6 +115,9 @@ def test_features_far_from_0_give_the_same_classifier(rows):
     assert far.w == pytest.approx(plain.w, rel=1e-10) and list(far.roles) == list(plain.roles)
     assert far.decision_function(near + 1.7e9) == pytest.approx(plain.fitted, abs=1e-9)
     assert far.values["b"] == pytest.approx(plain.b - 1.7e9 * plain.w.sum(), rel=1e-10)
+    assert svmqp.audit(far.model, w=far.w, b=far.b).ok
+    assert not svmqp.audit(far.model, w=far.w, b=far.b + 0.1).ok
+    assert svmqp.recover(far.model, far.alpha).w == pytest.approx(plain.w)
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

@@ -11,7 +11,9 @@ from scipy.sparse.linalg import SuperLU, splu
 from svmqp.arrays import ROUNDING, Array, Matrix, assembled, rescaled
 from svmqp.conic.standard.program import ConeProgram, Point
 
-PROXIMAL = 1e-11  # the pull towards an earlier point, which picks one of several optima
+# The pull towards an earlier point, which picks one of several optima. A strong one keeps rounding
+# from moving along them, and a weak one converges where the equations are ill-conditioned.
+STRONG, WEAK = 1e-7, 1e-11
 SMALLEST = 1e-30  # the size of an equation whose terms all vanish
 DENSE_ROW = 50  # entries
 DENSE_WEIGHT = 2.0**-14  # so that pivoting takes a dense row last, and the factors stay sparse
@@ -42,14 +44,20 @@ class NewtonSystem:
 
     @classmethod
     def of(
-        cls, program: ConeProgram, S: Matrix, Z: Matrix, sizes: Array, order: Array
+        cls,
+        program: ConeProgram,
+        S: Matrix,
+        Z: Matrix,
+        sizes: Array,
+        order: Array,
+        strength: float = WEAK,
     ) -> "NewtonSystem":
         """S and Z are the Jacobians of s and z. Each equation is divided by its size, as Skeel
         advises, so that a small one is solved as accurately as a large one."""
         jacobian = sparse.block_array([[program.P, program.A.T @ Z], [program.A, S]], format="csr")
         sizes = np.clip(sizes, SMALLEST, 1)
         is_dense = np.diff(jacobian.indptr) > max(DENSE_ROW, np.sqrt(len(sizes)))
-        weights, pull = np.where(is_dense, DENSE_WEIGHT, 1) / sizes, PROXIMAL * sizes
+        weights, pull = np.where(is_dense, DENSE_WEIGHT, 1) / sizes, strength * sizes
         pulled = sparse.block_diag([sparse.eye_array(len(program.q)), -Z], format="csr")
         K = rescaled(jacobian + rescaled(pulled, pull), weights)[order].tocsc()[:, order]
         factors = splu(K, "NATURAL", PIVOT_THRESHOLD, options={"SymmetricMode": True})

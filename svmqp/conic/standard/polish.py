@@ -11,12 +11,13 @@ import numpy as np
 from svmqp import threads
 from svmqp.arrays import EPS, EXACT, ROUNDING, Array, Matrix, assembled, rescaled
 from svmqp.conic.standard.curved import Curved
-from svmqp.conic.standard.newton import NewtonSystem, elimination_order
+from svmqp.conic.standard.newton import STRONG, WEAK, NewtonSystem, elimination_order
 from svmqp.conic.standard.program import ConeProgram, Point
 
 SETTLED = 4 * EPS  # an error that no step can lower
 ORTHOGONAL = 1e-3  # s and z at this cosine are both on a cone's boundary
 SMALL = (0, EPS**1.5, ROUNDING, EPS**0.5)  # in units near 1; the last is a double root's error
+STRONG_STEPS = 2
 MAX_STALLED = 3  # whole steps in a row that do not halve the error
 MAX_STEPS = 120
 MAX_ENTRIES = 8_000_000  # in all the steps' factors, which then take a second or two
@@ -28,12 +29,13 @@ def polished(program: ConeProgram, start: Point) -> tuple[Point, int]:
     active, order = ActiveSet.near(program, start), elimination_order(program)
     sizes, n = np.hstack(program.magnitudes(start)), len(start.x)
     centre, system = active.point(), None
-    best, least, stalled, entries, is_refined = start, np.inf, 0, 0, False
+    best, least, stalled, entries, whole_steps = start, np.inf, 0, 0, 0
     for steps in range(1, MAX_STEPS + 1):
         threads.stop_if_asked()
         at, before = active.point(), np.append(active.x, active.theta)
+        strength = STRONG if whole_steps < STRONG_STEPS else WEAK
         try:
-            system = system or NewtonSystem.of(program, *active.jacobians(), sizes, order)
+            system = system or NewtonSystem.of(program, *active.jacobians(), sizes, order, strength)
         except RuntimeError:  # SuperLU met a pivot of 0
             break
         after = before + system.step(np.hstack(program.residuals(at)), at, centre)
@@ -56,10 +58,11 @@ def polished(program: ConeProgram, start: Point) -> tuple[Point, int]:
         stalled = 0 if error < least / 2 else stalled + 1
         if error <= least:
             best, least = cleaned, error
-        if (least <= SETTLED and is_refined) or stalled >= MAX_STALLED or is_last:
+        if (least <= SETTLED and whole_steps) or stalled >= MAX_STALLED or is_last:
             break
         active.enter_boundary(active.outside(cleaned), cleaned)
-        system, is_refined = None if active.is_boundary.any() else system, True
+        whole_steps += 1
+        system = None if active.is_boundary.any() or whole_steps == STRONG_STEPS else system
     return _on_bounds(program, best) if least <= EXACT else best, steps
 
 

@@ -23,14 +23,21 @@ FAR = 1e4  # times the spread. A nearer centre costs too few digits to matter.
 NOTE = "Solved and judged on centred data, whose b is the score at the centre."
 
 
-def _accepts(model: Model, options: SolverOptions) -> bool:
+def lies_far(model: Model) -> bool:
     if model.box is not None or not model.has_rows or not model.preset.embedding.explicit:
         return False
-    space, offset = model.preset.embedding.coordinates, model.preset.target_offset
-    if abs(offset) > FAR * np.std(model.y):
-        return True
-    far = space.centre.any() and np.abs(space.centre) / FAR
-    return bool(np.any(far > np.sqrt(squared_norms(space.X.T) / len(model.y))))
+    space = model.preset.embedding.coordinates
+    spreads = np.sqrt(squared_norms(space.X.T) / len(model.y))
+    is_far = np.abs(space.centre) > FAR * spreads
+    return bool(is_far.any() or abs(model.preset.target_offset) > FAR * np.std(model.y))
+
+
+def uncentred(model: Model, result: Result) -> Result:
+    """The model's result, from that of `model.centred()`."""
+    s = result.solution
+    fit = replace(s.fit, preset=model.preset)
+    s = replace(s, model=model, _fit=fit, _values={**s.values, "b": fit.b})
+    return replace(result, solution=s, notes=(*result.notes, NOTE))
 
 
 def _run(model: Model, options: SolverOptions) -> Iterator[Result]:
@@ -38,12 +45,8 @@ def _run(model: Model, options: SolverOptions) -> Iterator[Result]:
     engine = variants.ENGINE if variants.ENGINE.accepts(twin, options) else derived_dual.ENGINE
     with suppress(UnboundedError):  # the next engine finds a ray in the user's own b
         for result in engine.run(twin, options):
-            s = result.solution
-            fit = replace(s.fit, preset=model.preset)
-            s = replace(
-                s, model=model, method=ENGINE.name, _fit=fit, _values={**s.values, "b": fit.b}
-            )
-            yield replace(result, solution=s, notes=(*result.notes, NOTE))
+            solution = replace(result.solution, method=ENGINE.name)
+            yield uncentred(model, replace(result, solution=solution))
 
 
-ENGINE: Engine = Engine("centred derived dual", _accepts, _run)
+ENGINE: Engine = Engine("centred derived dual", lambda model, _: lies_far(model), _run)
