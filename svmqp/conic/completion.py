@@ -6,7 +6,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from svmqp.certify.conic import Pair
+from svmqp.certify.pair import Pair
 from svmqp.conic.forms import Forms, Values
 from svmqp.conic.pair import Judged, solve_pair
 from svmqp.conic.standard import StandardForm, best_round
@@ -18,6 +18,7 @@ from svmqp.errors import InputError, listing
 from svmqp.models import Model
 from svmqp.results import Result, certified, result_of
 
+ROUNDED = "Entries of {} that were off by mere noise were rounded first."
 VANISHING = 0.01  # of the tolerance: by default 1e-8, which a conic solver still reaches
 PIN_WIDTH = 0.1  # of the tolerance, around given multipliers, whose equations hold only so well
 
@@ -31,9 +32,7 @@ def completed(
     certified(result.solution)
     as_given, theirs = theirs, _without_noise(forms, theirs, optimum, tol)
     moved = [forms.d.label(s) for s in theirs if np.any(theirs[s] != as_given[s])]
-    notes = [f"Entries of {listing(moved)} that were off by mere noise were rounded first."] * bool(
-        moved
-    )
+    notes = [ROUNDED.format(listing(moved))] if moved else []
     values = optimum | theirs
     if (judged := Judged.of(forms, values, tol)).certificate.ok:
         return result_of(judged.solution(model, "given"), notes=notes)
@@ -78,9 +77,8 @@ def _without_noise(forms: Forms, theirs: Values, optimum: Values, tol: float) ->
         for s in own:
             given, noise = theirs[s], tol * form.value(variables[s], units)
             given = np.where((np.abs(given) <= noise) & (given * optimum[s] <= 0), 0, given)
-            cleaned[s] = np.where(
-                vanishes & (np.abs(given - optimum[s]) <= noise), optimum[s], given
-            )
+            is_optimums = vanishes & (np.abs(given - optimum[s]) <= noise)
+            cleaned[s] = np.where(is_optimums, optimum[s], given)
     return cleaned
 
 

@@ -27,7 +27,7 @@ def _explain_infeasible(forms: Forms) -> None:
     named |= {DOMAIN + f" {k}" * (len(domain) > 1): c for k, c in enumerate(domain, 1)}
     if not (proof := _farkas(forms, named)):
         return
-    for name in list(proof)[::-1][:MAX_TESTED]:  # what the user added last is dropped last
+    for name in list(proof)[:MAX_TESTED]:
         if name in proof:
             proof = _farkas(forms, {key: named[key] for key in proof if key != name}) or proof
     together = " together" * (len(proof) > 1)

@@ -41,7 +41,7 @@ def _feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
     held = replace(free, P=sparse.diags_array(curvature, format="csr"))
     for found in chain(islice(rounds(free), 1), rounds(held)):
         is_held = found.scaled.P.nnz > 0
-        for at, least in zip(_points(found), (SLIGHT, 0)):
+        for at, least in zip(_points(found), (SLIGHT, 0, SLIGHT)):
             x, s, z, tau = at.x[:-1], at.s[:-1], at.z[:-1], at.x[-1]
             if _is_farkas(program, z):
                 return None, z / (-program.b @ z)
@@ -71,9 +71,8 @@ def ray(program: ConeProgram) -> Array | None:
     directions = ConeProgram(program.P, q, A, 0 * program.b, is_equal, tuple(curved)).linear(q)
     for found in rounds(directions.with_rows(-q[None], 1)):
         d = found.point.x * is_free
-        if -q @ d > EXACT * np.abs(q) @ np.abs(d) and _is_feasible(
-            directions, d, found.point.s[:-1]
-        ):
+        falls = -q @ d > EXACT * np.abs(q) @ np.abs(d)
+        if falls and _is_feasible(directions, d, found.point.s[:-1]):
             return d
         if found.error <= EXACT:
             break
@@ -117,4 +116,4 @@ def _is_feasible(program: ConeProgram, x: Array, s: Array) -> bool:
 def _points(found: Round) -> Iterator[Point]:
     """The solver's own point is often enough, and then nothing is polished."""
     yield found.raw
-    yield found.point
+    yield from found.points()

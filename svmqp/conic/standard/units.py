@@ -11,7 +11,7 @@ from svmqp.conic.standard.program import ConeProgram, Point
 
 MAX_ITERATIONS = 500  # of the least-squares solver, which needs a few dozen as a rule
 WIDE = 10  # bits above 1, past which a coefficient costs a solver its accuracy
-REWEIGHTINGS = 5
+REWEIGHTINGS = 5  # at most, since what is left is mended in the next round
 AVERAGING_PASSES = 20  # towards the least-squares scaling, which spreads a change to other units
 BALANCING_PASSES = 6  # of Ruiz's method, each of which halves the exponents that are left
 
