@@ -17,7 +17,7 @@ import numpy as np
 from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL, dims_to_solver_cones
 from scipy import sparse
 
-from svmqp.arrays import Array, Matrix
+from svmqp.arrays import TINY, Array, Matrix
 from svmqp.data import validate
 from svmqp.duality.trees import replaced
 from svmqp.errors import InputError
@@ -29,11 +29,14 @@ SETTINGS: dict[str, dict[str, float]] = {
 }
 # For a problem without a box form, whose polish is cheap only if the active set is nearly right.
 TIGHT: dict[str, dict[str, float]] = {
-    "osqp": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 20_000},
+    "osqp": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 20_000, "polishing": False},
     "ecos": {"abstol": 1e-12, "reltol": 1e-11, "feastol": 1e-11},
     "clarabel": {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-11, "tol_feas": 1e-11},
 }
-CTRL_C = {"osqp": 10, "ecos": -4}  # OSQP_SIGINT and ECOS_SIGINT
+OSQP_SIGINT, ECOS_SIGINT, ECOS_CLOSE = 10, -4, 10
+# Near the optimum, ECOS reports Ctrl-C as "close to optimal". So that test is left to us.
+NEVER_CLOSE = dict.fromkeys(["feastol_inacc", "abstol_inacc", "reltol_inacc"], TINY)
+CLOSE_RESIDUAL, CLOSE_GAP = 1e-4, 5e-5  # its own defaults for it
 
 
 @dataclass(frozen=True)
@@ -104,13 +107,22 @@ def _solve(problem: cp.Problem, solver: str, settings: dict[str, Any]) -> None:
     if solver == "clarabel":
         P, cones = data.get("P", (len(data["c"]),) * 2), dims_to_solver_cones(data["dims"])
         found = by_clarabel(sparse.csr_array(P), data["c"], data["A"], data["b"], cones, settings)
+    elif solver == "ecos":
+        found = chain.solve_via_data(problem, data, solver_opts=settings | NEVER_CLOSE)
+        found["info"]["exitFlag"] = _ecos_flag(found["info"])
     else:
         found = chain.solve_via_data(problem, data, solver_opts=settings)
-        if (found.info.status_val if solver == "osqp" else found["info"]["exitFlag"]) == CTRL_C[
-            solver
-        ]:
+        if found.info.status_val == OSQP_SIGINT:
             raise KeyboardInterrupt
     problem.unpack_results(found, chain, inverse)
+
+
+def _ecos_flag(info: Mapping[str, Any]) -> int:
+    if info["exitFlag"] == ECOS_SIGINT:
+        raise KeyboardInterrupt
+    is_feasible = max(info["pres"], info["dres"]) < CLOSE_RESIDUAL
+    is_close = is_feasible and (info["gap"] < CLOSE_GAP or info["relgap"] < CLOSE_GAP)
+    return ECOS_CLOSE if info["exitFlag"] < 0 and is_close else info["exitFlag"]
 
 
 def by_clarabel(

@@ -6,7 +6,7 @@ import pytest
 from tests.support import ROOT, SOLVERS
 
 # Ctrl-C comes from another process, since a solver may hold the interpreter's lock. It is sent
-# once the solver has been called, and the solver is set never to stop by itself.
+# once the solver has been called, and the solver is set to go on for as long as it can.
 SCRIPT = """
 import os, subprocess, sys
 import svmqp
