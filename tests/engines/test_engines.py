@@ -124,18 +124,21 @@ def test_a_fit_that_runs_out_of_steps_says_how_far_it_got():
 
 
 def test_an_interrupt_stops_every_thread(monkeypatch):
-    rounds = []
+    started, late_rounds = set(), []
 
     def report(self, progress, honest=options.SolverOptions.report):
-        rounds.append(threading.current_thread())
-        if len(rounds) == 3:
-            _thread.interrupt_main()
+        if len(started) == 2:
+            late_rounds.append(progress)
+        elif threading.current_thread() not in started:
+            started.add(threading.current_thread())
+            if len(started) == 2:  # either thread may be the slower to start
+                _thread.interrupt_main()
         honest(self, progress)
 
     monkeypatch.setattr(options.SolverOptions, "report", report)
     with pytest.raises(KeyboardInterrupt):
         svmqp.SVC(C=100).fit(blobs(12_000, 0, 5)[0], np.arange(12_000) % 4)
-    assert len(rounds) < 30 and len(set(rounds)) == 2
+    assert len(late_rounds) < 30
 
 
 def test_progress_is_shown_only_in_a_terminal(monkeypatch):
