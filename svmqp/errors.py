@@ -1,5 +1,6 @@
 """The errors that svmqp raises, and the words that their messages share."""
 
+import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,12 @@ def name_rows(rows: Sequence[int], lines: "Array | None" = None) -> str:
     """'rows 0, 3', counted from 0, or the matching lines of the file that they came from."""
     word, numbers = ("row", rows) if lines is None else ("line", [lines[row] for row in rows])
     return f"{word}{'s' * (len(rows) > 1)} {listing(numbers)}"
+
+
+def last_line_in(filename: str, error: BaseException) -> int | None:
+    """The last line of this file that an error passed through."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return next((frame.lineno for frame in frames[::-1] if frame.filename == filename), None)
 
 
 class SvmqpError(Exception):

@@ -2,7 +2,6 @@
 
 import runpy
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from functools import partial
@@ -14,7 +13,7 @@ import click
 import svmqp
 from svmqp.cli.options import MODELS
 from svmqp.cli.output import finish, json_option
-from svmqp.errors import InputError, SvmqpError
+from svmqp.errors import InputError, SvmqpError, last_line_in
 
 STAND_IN_C = 2.5  # not 1, which would vanish from the formulas
 
@@ -93,9 +92,7 @@ def users_code(file: str) -> Iterator[dict[str, Any]]:
     except SvmqpError:
         raise
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        where = f", line {lines[-1]}" if lines else ""
+        where = f", line {line}" if (line := last_line_in(str(path), error)) else ""
         raise InputError(f"{path.name}{where}: {type(error).__name__}: {error}") from None
     finally:
         sys.path.remove(str(path.parent))

@@ -44,7 +44,6 @@ class RawAnswer:
     status: str
     values: dict[int, Array]  # by variable id, and empty if the solver gave no numbers
     multipliers: list[Array]  # in the order of the constraints
-    objective: float = np.nan
 
 
 @cache
@@ -94,9 +93,7 @@ def run(
     if not all(value is not None and np.isfinite(value).all() for value in values.values()):
         values = {}
     multipliers = [_times(objective_scale, constraint.dual_value) for constraint in constraints]
-    return RawAnswer(
-        copy.status, values, multipliers, objective_scale * copy.value if values else np.nan
-    )
+    return RawAnswer(copy.status, values, multipliers)
 
 
 def _solve(problem: cp.Problem, solver: str, settings: dict[str, Any]) -> None:

@@ -31,13 +31,12 @@ def spectrum(P: Matrix) -> tuple[Array, Array, Array]:
 def factors(P: Matrix) -> tuple[Array, Array]:
     """R and S, with as few rows as can be, such that uᵀPu = ‖Ru‖² − ‖Su‖²."""
     d, values, vectors = spectrum(P)
-    rows = np.sqrt(np.abs(values))[:, None] * vectors.T * d
+    rows = _rows(d, values, vectors)
     return rows[values > 0], rows[values < 0]
 
 
-def curvature(P: Matrix) -> int:
-    """+1 if uᵀPu is convex, and −1 if it is concave. Anything else is refused."""
-    values = spectrum(P)[1]
+def curvature(values: Array) -> int:
+    """+1 if a form with this spectrum is convex, and −1 if concave. Anything else is refused."""
     if values.min() < 0 < values.max():
         raise InputError(
             "The matrix of a quad_form has eigenvalues of both signs, so the problem is not convex."
@@ -52,7 +51,7 @@ def with_true_curvature(part: trees.Part) -> trees.Part:
         if not _is_quad_form(node) or node.args[1].parameters():
             return None
         u, P = with_true_curvature(node.args[0]), node.args[1].value
-        sign = curvature(P)
+        sign = curvature(spectrum(P)[1])
         form = QuadForm(u, cp.psd_wrap(cp.Constant(sign * (P + P.T) / 2)))
         return form if sign > 0 else -form
 
@@ -67,19 +66,25 @@ def with_squares(part: trees.Part) -> trees.Part:
             u, axis = with_squares(node.args[0].args[0]), trees.axis_of(node.args[0])
             squares = cp.sum_squares(u) if axis is None else cp.sum(cp.square(u), axis)
         elif _is_quad_form(node):
-            u, P = cp.vec(with_squares(node.args[0]), "F"), node.args[1].value
-            sign, diagonal = curvature(P), trees.diagonal_of(cp.Constant(P))
-            R = (
-                factors(sign * P)[0]
-                if diagonal is None
-                else sparse.diags_array(abs(diagonal) ** 0.5)
-            )
-            squares = sign * cp.sum_squares(R @ u)
+            sign, R = _signed_factor(node.args[1].value)
+            squares = sign * cp.sum_squares(R @ cp.vec(with_squares(node.args[0]), "F"))
         else:
             return None
         return cp.reshape(squares, node.shape, "F")
 
     return trees.rewritten(part, change)
+
+
+def _signed_factor(P: Matrix) -> tuple[int, Matrix]:
+    """±1 and R, such that uᵀPu = ±‖Ru‖²."""
+    if (diagonal := trees.diagonal_of(cp.Constant(P))) is not None:
+        return curvature(diagonal), sparse.diags_array(abs(diagonal) ** 0.5)
+    d, values, vectors = spectrum(P)
+    return curvature(values), _rows(d, values, vectors)[values != 0]
+
+
+def _rows(d: Array, values: Array, vectors: Array) -> Array:
+    return np.sqrt(np.abs(values))[:, None] * vectors.T * d
 
 
 def is_squared_norm(node: trees.Node) -> bool:

@@ -29,6 +29,10 @@ def nodes(node: Node) -> Iterator[Node]:
         yield from nodes(argument)
 
 
+def minimises(problem: cp.Problem) -> bool:
+    return isinstance(problem.objective, cp.Minimize)
+
+
 def brief(node: Node) -> str:
     text = " ".join(str(node).split())
     return text if len(text) <= 90 else f"{text[:44]} … {text[-44:]}"
@@ -162,6 +166,11 @@ def require_no_stray_broadcast(root: Node, name: str) -> None:
                 f"In {name}, shapes ({n}, 1) and ({n},) broadcast to ({n}, {n}), pairing every row "
                 f"with every other. Flatten the column or, if you mean it, use (1, {n})."
             )
+
+
+def require_finite(constants: Array) -> None:
+    if not np.isfinite(constants).all():
+        raise InputError("The problem has a constant that is infinite or NaN. Leave it out.")
 
 
 def require_values(parameters: list[cp.Parameter]) -> None:

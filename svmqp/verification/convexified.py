@@ -14,7 +14,6 @@ from svmqp.conic.standard import StandardForm
 from svmqp.duality import trees
 from svmqp.duality.polynomials import Expander, Quadratic
 from svmqp.duality.quadratics import factors, has_quad_form
-from svmqp.verification.oracle import minimises
 from svmqp.verification.outcomes import Doubt
 
 
@@ -32,7 +31,7 @@ class Convexified:
     @classmethod
     def of(cls, problem: cp.Problem) -> "Convexified":
         expander, sense = Expander(problem.variables()), type(problem.objective)
-        cost = problem.objective.expr if minimises(problem) else -problem.objective.expr
+        cost = problem.objective.expr if trees.minimises(problem) else -problem.objective.expr
         constraints = [_convex_constraint(expander, c) for c in problem.constraints]
         S, lengths = np.zeros((0, expander.length - 1)), np.zeros(expander.length - 1)
         if _needs_hessian(cp.Minimize(cost)):

@@ -11,7 +11,7 @@ from svmqp.conic.standard import Round, StandardForm, proofs, rounds
 from svmqp.duality import trees
 from svmqp.errors import InputError
 from svmqp.verification.convexified import Convexified
-from svmqp.verification.oracle import Oracle, minimises
+from svmqp.verification.oracle import Oracle
 from svmqp.verification.outcomes import AGREE, DIFFER, Doubt, Refuted, Undecided, place_of
 
 PROVED = 1e-9  # a backward error that a cone without a chart still reaches
@@ -47,8 +47,10 @@ class Value:
 
 def judge_dual(oracle: Oracle, claimed: object, function: Callable[..., object]) -> None:
     written = _problem(claimed, place_of(function))
-    dual, is_min = Convexified.of(written), minimises(oracle.model.primal)
-    sign = -1 if minimises(written) == is_min else 1  # it may be written as the negated minimum
+    dual, is_min = Convexified.of(written), trees.minimises(oracle.model.primal)
+    sign = (
+        -1 if trees.minimises(written) == is_min else 1
+    )  # it may be written as the negated minimum
     better = 1 if is_min else -1  # the way in which the dual's optimum lies from its other values
     value, z = _value(dual, None, oracle, sign)
     for _ in range(ASCENTS * (not dual.is_convex)):

@@ -5,7 +5,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import cvxpy as cp
 import numpy as np
 
 from svmqp.arrays import EXACT, ratio
@@ -14,6 +13,7 @@ from svmqp.conic.pair import Judged
 from svmqp.conic.standard import Round, best_round
 from svmqp.conic.standard.face import vertex
 from svmqp.duality.expressions import Call, Form, Measure, Relation
+from svmqp.duality.trees import minimises
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.table import best_result
 from svmqp.errors import InfeasibleError, NotCertifiedError, NotSeparableError, UnboundedError
@@ -23,10 +23,6 @@ from svmqp.verification.outcomes import Undecided
 
 FAINT = 1e-10  # of the objective. Rounding then leaves six digits, or fewer.
 FAMILY = 3  # like constraints, from which on they are taken to come from a loop
-
-
-def minimises(problem: cp.Problem) -> bool:
-    return isinstance(problem.objective, cp.Minimize)
 
 
 @dataclass

@@ -1,13 +1,12 @@
 """How one example can end, other than by agreeing with the claim."""
 
 import re
-import traceback
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from svmqp.errors import InputError
+from svmqp.errors import InputError, last_line_in
 
 AGREE = 1e-6  # values this close are equal, relatively
 DIFFER = 1e-5  # values this far apart differ; in between, they leave a doubt
@@ -54,9 +53,8 @@ def place_of(function: Callable[..., object], error: Exception | None = None) ->
     function = getattr(function, "func", function)  # inside a functools.partial
     if (code := getattr(function, "__code__", None)) is None:
         return type(function).__name__
-    frames = traceback.extract_tb(error.__traceback__) if error else []
-    lines = [frame.lineno for frame in frames if frame.filename == code.co_filename]
-    return f"{Path(code.co_filename).name}, line {[code.co_firstlineno, *lines][-1]}"
+    line = last_line_in(code.co_filename, error) if error else None
+    return f"{Path(code.co_filename).name}, line {line or code.co_firstlineno}"
 
 
 def called(function: Callable[..., object], *arguments: object) -> Any:

@@ -54,7 +54,8 @@ def polished(program: ConeProgram, start: Point) -> tuple[Point, int]:
             active.pivot(falling[reach.argmin()] - n)
             system = None
             continue
-        centre, (error, cleaned) = active.point(), _cleaned(active, after, system.is_felt(after))
+        is_felt = system.is_felt(after) if len(falling) else is_felt  # if the step was cut short
+        centre, (error, cleaned) = active.point(), _cleaned(active, after, is_felt)
         stalled = 0 if error < least / 2 else stalled + 1
         if error <= least:
             best, least = cleaned, error

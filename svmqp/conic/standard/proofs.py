@@ -6,7 +6,6 @@ equation in a proof may miss by rounding, and an inequality must hold by more th
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
 
 import numpy as np
 from scipy import sparse
@@ -19,9 +18,7 @@ from svmqp.conic.standard.rounds import Round, rounds
 
 STRICT = 16 * EXACT  # of a cone's terms, by which a point must be inside it
 SLIGHT = 1e-3  # in units near 1
-NO_ROOM = (
-    1e-9  # of the terms of the bound on the room inside the cones, which is then only rounding
-)
+NO_ROOM = 1e-9  # of its terms: a bound this low on the room inside the cones is only rounding
 
 
 def feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
@@ -32,15 +29,8 @@ def feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
 
 
 def _feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
-    """The largest τ for which τb − Ax can be in the cone is above 0, or else z is its multiplier.
-
-    If x runs to where rounding would hide a violation, a slight cost on it brings it back.
-    """
-    free = _largest(replace(program, b=0 * program.b), -program.b)
-    curvature = np.append(SLIGHT * np.exp2(-2 * units.from_data(program).columns), 0)
-    held = replace(free, P=sparse.diags_array(curvature, format="csr"))
-    for found in chain(islice(rounds(free), 1), rounds(held)):
-        is_held = found.scaled.P.nnz > 0
+    """The largest τ for which τb − Ax is in the cone is above 0, or else z is its multiplier."""
+    for found, is_held in _homogeneous_rounds(program):
         for at, least in zip(_points(found), (SLIGHT, 0, SLIGHT)):
             x, s, z, tau = at.x[:-1], at.s[:-1], at.z[:-1], at.x[-1]
             if _is_farkas(program, z):
@@ -51,6 +41,18 @@ def _feasibility(program: ConeProgram) -> tuple[Array | None, Array | None]:
             if is_clear and _is_feasible(program, x / tau, s / tau):
                 return x / tau, None
     return None, None
+
+
+def _homogeneous_rounds(program: ConeProgram) -> Iterator[tuple[Round, bool]]:
+    """One with x free, and then some in which a slight cost holds it, and whether it is held.
+
+    A free x may run to where rounding would hide a violation.
+    """
+    free = _largest(replace(program, b=0 * program.b), -program.b)
+    yield next(rounds(free)), False
+    curvature = np.append(SLIGHT * np.exp2(-2 * units.from_data(program).columns), 0)
+    for found in rounds(replace(free, P=sparse.diags_array(curvature, format="csr"))):
+        yield found, True
 
 
 def _is_farkas(program: ConeProgram, z: Array) -> bool:

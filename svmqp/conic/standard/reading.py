@@ -14,8 +14,7 @@ from svmqp.arrays import Array, Matrix, assembled, rescaled
 from svmqp.conic.standard.curved import Curved, Exponential, Rotated, SecondOrder
 from svmqp.conic.standard.program import ConeProgram, Point
 from svmqp.duality.quadratics import with_squares
-from svmqp.duality.trees import require_values
-from svmqp.errors import InputError
+from svmqp.duality.trees import minimises, require_finite, require_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ class StandardForm:
             data, _, inverse = cp.Problem(problem.objective, padded).get_problem_data(
                 cp.CLARABEL, ignore_dpp=True
             )
-        stuffed, sign = data["param_prob"], 1 if isinstance(problem.objective, cp.Minimize) else -1
+        stuffed, sign = data["param_prob"], 1 if minimises(problem) else -1
         starts = accumulate((c.size for c in stuffed.constraints), initial=0)
         rows = {constraint.id: start for constraint, start in zip(stuffed.constraints, starts)}
         constant = float(inverse[-1]["offset"])
@@ -71,8 +70,7 @@ def _program(data: dict[str, Any]) -> ConeProgram:
     dims, q, b = data["dims"], data["c"], data["b"]
     is_unlimited = np.isposinf(b) & (np.arange(len(b)) >= dims.zero)  # x ≤ ∞ becomes 0 ≤ 1
     A, b = rescaled(data["A"].tocsr(), 1.0 * ~is_unlimited), np.where(is_unlimited, 1, b)
-    if not np.isfinite(np.hstack([A.data, b, q])).all():
-        raise InputError("The problem has a constant that is infinite or NaN. Leave it out.")
+    require_finite(np.hstack([A.data, b, q]))
     Ab = sparse.hstack([A, b[:, None]], format="csr")
     curved, factors = _cones(dims, Ab), np.ones(len(b))
     # t ≥ ‖u, x‖ is 2·(t + u)/2·(t − u) ≥ ‖x‖², and these sums have no rounding.

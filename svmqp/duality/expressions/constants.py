@@ -13,8 +13,7 @@ from svmqp.duality.expressions.forms import Form
 from svmqp.duality.expressions.operators import Transpose
 from svmqp.duality.expressions.symbols import Symbol
 from svmqp.duality.quadratics import curvature, spectrum
-from svmqp.duality.trees import brief
-from svmqp.errors import InputError
+from svmqp.duality.trees import brief, require_finite
 
 INVERTIBLE = 1e-4  # a root with this ratio of extreme eigenvalues loses half the digits to invert
 
@@ -33,8 +32,7 @@ class Constants:
     def array(self, value: Matrix, name: str | None = None) -> Form:
         value = sparse.csr_array(value) if sparse.issparse(value) else np.asarray(value, float)
         entries = stored(value)
-        if not np.isfinite(entries).all():
-            raise InputError("The problem has a constant that is infinite or NaN. Leave it out.")
+        require_finite(entries)
         low, high = float(value.min()), float(value.max())
         if low == high and name is None:
             return Form.filled(low, value.shape)
@@ -90,7 +88,7 @@ def _current_root(P: cp.Expression) -> Array:
 def _roots(P: Matrix) -> tuple[Array, Array | None]:
     """R with RᵀR = ±P and, if P is far from singular in its own units, R's inverse."""
     d, values, vectors = spectrum(P)
-    roots = np.sqrt(curvature(P) * values)
+    roots = np.sqrt(curvature(values) * values)
     is_regular = roots.min() > INVERTIBLE * roots.max()
     inverse = (vectors / roots) @ vectors.T / d[:, None] if is_regular else None
     return (vectors * roots) @ vectors.T * d, inverse

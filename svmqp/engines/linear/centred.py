@@ -27,9 +27,12 @@ def lies_far(model: Model) -> bool:
     if model.box is not None or not model.has_rows or not model.preset.embedding.explicit:
         return False
     space = model.preset.embedding.coordinates
+    if abs(model.preset.target_offset) > FAR * np.std(model.y):
+        return True
+    if not space.centre.any():  # as is usual, and then X need not be read
+        return False
     spreads = np.sqrt(squared_norms(space.X.T) / len(model.y))
-    is_far = np.abs(space.centre) > FAR * spreads
-    return bool(is_far.any() or abs(model.preset.target_offset) > FAR * np.std(model.y))
+    return bool(np.any(np.abs(space.centre) > FAR * spreads))
 
 
 def uncentred(model: Model, result: Result) -> Result:
