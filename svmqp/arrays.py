@@ -84,6 +84,12 @@ def added_up(positions: Array, values: Array, length: int) -> Array:
     return totals
 
 
+def index_of(mask: Array) -> Array | slice:
+    """Where a mask is true, as a slice if it can be, since that copies nothing."""
+    first, count = int(mask.argmax()), int(np.count_nonzero(mask))
+    return slice(first, first + count) if mask[first : first + count].all() else mask.nonzero()[0]
+
+
 def ranked(values: Array, rank: int) -> float:
     """The value at this position in sorted order, or the largest if there are too few."""
     rank = min(rank, len(values) - 1)

@@ -35,7 +35,7 @@ def postprocess(box: Box, alpha: Array, w: Array | None = None) -> Answer:
         w = box.combine(alpha)
     answer = answer_at(box, w, alpha)
     answer = _without_noise(box, answer)
-    if 0 < abs(answer.offsets[0] - answer.offsets[-1]) <= box.tube_noise:  # only rounding
+    if box.is_regression and 0 < np.ptp(answer.offsets) <= box.tube_noise:  # only rounding
         answer = replace(answer, offsets=np.full(2, answer.offset))
     if box.hard or _rescaling_pays(box, answer):
         answer = rescaled(box, answer)

@@ -4,6 +4,8 @@ In each group one free variable is the anchor. Subtracting its equation from the
 offset, and it absorbs their changes to keep the group's total. What remains is
 
     w·(φᵢ − φₐ) = tᵢ − tₐ    with    w = w₀ + Σ γᵢ (φᵢ − φₐ).
+
+A variable in no group has no anchor, which is written −1, and nothing is subtracted from it.
 """
 
 from collections.abc import Callable
@@ -42,6 +44,13 @@ class Basis:
     coordinates: Array
 
 
+def at_anchors(values: Array, anchor: Array) -> Array:
+    """Each anchor's entry or row, and 0 where there is no anchor."""
+    found = values[anchor]
+    found[anchor < 0] = 0
+    return found
+
+
 class MarginEquations:
     """The equations in floating point, where a number within rounding error of 0 is 0."""
 
@@ -56,21 +65,25 @@ class MarginEquations:
         """The rounding error in (tᵢ − tₐ) − w·(φᵢ − φₐ)."""
         box = self.box
         both = box.space.score_noise(w, box.rows_of(np.concatenate([variables, anchors])))
-        rise = np.abs(box.target[variables] - box.target[anchors])
-        return SAFETY * (both[: len(variables)] + both[len(variables) :] + EPS * rise)
+        rise = np.abs(box.target[variables] - at_anchors(box.target, anchors))
+        own, others = both[: len(variables)], both[len(variables) :] * (anchors >= 0)
+        return SAFETY * (own + others + EPS * rise)
 
     def move(self, alpha: Array, free: Array, anchor: Array) -> Move:
         """`anchor` gives, for each of the `free` variables, its anchor's position among them."""
         box, space = self.box, self.box.space
-        rows, target = box.rows_of(free), box.target[free]
+        if not len(free):
+            return Move(alpha[free], False, box.combine(alpha))
+        rows, target, is_held = box.rows_of(free), box.target[free], anchor >= 0
+        rise = target - at_anchors(target, anchor)
         basis, zeros = self._basis(rows, anchor), alpha[free] * 0
 
         def residuals(w: Array) -> Array:
             scores = space.scores(w, rows)
-            return (target - target[anchor]) - (scores - scores[anchor])
+            return rise - (scores - at_anchors(scores, anchor))
 
         def balanced(gamma: Array) -> Array:
-            return gamma - added_up(anchor, gamma, len(free))
+            return gamma - added_up(anchor[is_held], gamma[is_held], len(free))
 
         w, change = box.combine(alpha), zeros.copy()
         residual, previous = residuals(w), None
@@ -85,7 +98,8 @@ class MarginEquations:
             residual, previous = residuals(w), size
 
         if len(basis.dependent):
-            allowed = self._allowed(basis, residual, self.noise(w, free, free[anchor]))
+            noise = self.noise(w, free, np.where(is_held, free[anchor], -1))
+            allowed = self._allowed(basis, residual, noise)
             unmet = np.where(abs(residual[basis.dependent]) > allowed, residual[basis.dependent], 0)
             if unmet.any():
                 # These changes cancel in w, so the dual rises along them in a straight line.
@@ -120,11 +134,11 @@ def independent_differences(space: Space, rows: Array, anchor: Array) -> Basis:
         # QR keeps twice the digits that a Gram matrix does, but is slow on wide sparse rows.
         if not sparse.issparse(X) or X.shape[1] <= max(2 * len(rows), 200):
             X = dense(X)
-            return _by_qr(X[others] - X[anchor[others]], others)
+            return _by_qr(X[others] - at_anchors(X, anchor[others]), others)
     K = space.gram(rows)
     noise = 4 * SAFETY * EPS * K.diagonal().max()
-    K = K[others] - K[anchor[others]]
-    order, R = pivoted_factor(K[:, others] - K[:, anchor[others]], noise)
+    K = K[others] - at_anchors(K, anchor[others])
+    order, R = pivoted_factor(K[:, others] - at_anchors(K.T, anchor[others]).T, noise)
     rank = len(R)
     return Basis(others[order[:rank]], others[order[rank:]], _solver(R[:, :rank]), _coordinates(R))
 

@@ -4,13 +4,14 @@ The two are conjugate: cost(v) = max over 0 ≤ α ≤ cap of αv − conjugate(
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import expit, xlogy
 
-from svmqp.arrays import Array
+from svmqp.arrays import Array, ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,9 @@ class Loss(ABC):
     def cap(self) -> Array:
         """The upper bound on α."""
         return self.penalty
+
+    def at(self, variables: Array | slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[variables] for field in fields(self)))
 
     def slack(self, v: Array) -> Array:
         """The best ξ."""
@@ -54,6 +58,23 @@ class Hinge(Loss):
 
     def derivative(self, xi: Array) -> Array:
         return self.penalty
+
+
+@dataclass(frozen=True, eq=False)
+class HuberisedHinge(Loss):
+    """ξ²/(2·ridge) until its slope reaches the cap, and linear from there. A ridge may be 0."""
+
+    ridge: Array
+
+    def cost(self, xi: Array) -> Array:
+        alpha = self.derivative(xi)
+        return alpha * xi - self.conjugate(alpha)
+
+    def conjugate(self, alpha: Array) -> Array:
+        return self.ridge * alpha**2 / 2
+
+    def derivative(self, xi: Array) -> Array:
+        return np.minimum(ratio(xi, self.ridge), self.penalty)
 
 
 class Smooth(Loss):

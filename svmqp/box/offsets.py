@@ -3,7 +3,7 @@
 import numpy as np
 
 from svmqp.arrays import EPS, Array
-from svmqp.box.losses import Hinge
+from svmqp.box.losses import Hinge, HuberisedHinge, Loss
 from svmqp.box.problem import Box
 
 TIE = 64 * EPS  # sums of caps that agree this closely are equal, as 0.1 + 0.2 and 0.3 are
@@ -11,11 +11,14 @@ TIE = 64 * EPS  # sums of caps that agree this closely are equal, as 0.1 + 0.2 a
 
 def best_offsets(box: Box, scores: Array) -> Array:
     """For each group, the lowest and the highest offset that minimise the primal objective."""
-    residuals = box.residuals(scores)
+    residuals, groups = box.residuals(scores), zip(box.totals, box.members)
     if not isinstance(box.loss, Hinge):
-        return np.full((1, 2), _smooth_minimum(box, residuals))
-    groups = zip(box.totals, box.members)
-    return np.array([hinge_interval(residuals[g], box.sign[g], box.cap[g], t) for t, g in groups])
+        best = [
+            [_smooth_minimum(box.loss.at(g), residuals[g], box.sign[g], t)] * 2 for t, g in groups
+        ]
+    else:
+        best = [[*hinge_interval(residuals[g], box.sign[g], box.cap[g], t)] for t, g in groups]
+    return np.array(best).reshape(-1, 2)
 
 
 def midpoints(intervals: Array) -> Array:
@@ -61,11 +64,13 @@ def running_sum(values: Array) -> Array:
     return np.cumsum(values, dtype=np.longdouble).astype(float)
 
 
-def _smooth_minimum(box: Box, residuals: Array) -> float:
+def _smooth_minimum(loss: Loss, residuals: Array, sign: Array, total: float) -> float:
     from scipy.optimize import brentq
 
     def derivative(b: float) -> float:
-        return -float(box.sign @ box.loss.derivative(box.loss.slack(box.sign * (residuals - b))))
+        return total - float(sign @ loss.derivative(loss.slack(sign * (residuals - b))))
 
     reach = np.abs(residuals).max() + 1000  # past this the logistic function is 0 or 1
+    if isinstance(loss, HuberisedHinge):
+        reach += 2 * (loss.ridge * loss.cap).max()
     return brentq(derivative, -reach, reach, xtol=EPS, maxiter=500, disp=False)

@@ -8,6 +8,9 @@
 
 The C-SVM has sign = t = y and one group with total 0. Regression has two variables for each row.
 The ν models have a group for each sign, and so two offsets b_g: b ∓ ρ or b ± ε.
+
+A variant adds rows that are no points, such as a coordinate of w or a combination of points. A row
+without an intercept is in no group: its offset is 0, and no equality holds its β.
 """
 
 from dataclasses import dataclass
@@ -15,10 +18,11 @@ from functools import cached_property
 
 import numpy as np
 
-from svmqp.arrays import EPS, Array, added_up
+from svmqp.arrays import EPS, Array, added_up, index_of
 from svmqp.box.losses import Hinge, Loss
 from svmqp.box.spaces import Coordinates, Space
 
+MAX_GROUPS = 30  # so that screening can number its means in one byte
 TUBE_NOISE = 256 * EPS  # of the largest target: what rounding leaves in a residual
 BALANCED = 4 * EPS  # of Σα: what rounding leaves in a group's total
 
@@ -31,6 +35,9 @@ class Box:
     loss: Loss
     totals: tuple[float, ...] = (0,)  # one group, or the positive and then the negative variables
     row: Array | None = None  # each variable's row, where that is not its own position
+    grouping: Array | None = None  # a variant's own groups, of which number len(totals) is none
+    added: int = 0  # the first variables, which are unlike the rest and so never sampled or merged
+    start: Array | None = None  # an α that is known to be near the optimum
 
     def __len__(self) -> int:
         return len(self.sign)
@@ -51,7 +58,8 @@ class Box:
     @property
     def has_unit_margins(self) -> bool:
         """Whether every margin is y·f(x) ≥ 1, as in the C-SVM."""
-        return len(self.totals) == 1 and np.array_equal(self.target, self.sign)
+        is_one_group = self.grouping is None and len(self.totals) == 1
+        return is_one_group and np.array_equal(self.target, self.sign)
 
     @property
     def coordinates(self) -> Coordinates:
@@ -61,14 +69,29 @@ class Box:
 
     @cached_property
     def group(self) -> Array:
+        if self.grouping is not None:
+            return self.grouping
         return ((self.sign < 0) & (len(self.totals) == 2)).view(np.int8)
 
     @cached_property
     def members(self) -> list[Array | slice]:
         """An index for each group's variables."""
-        if len(self.totals) == 1:
+        if self.grouping is None and len(self.totals) == 1:
             return [slice(None)]
-        return [np.flatnonzero(self.group == g) for g in (0, 1)]
+        return [index_of(self.group == g) for g in range(len(self.totals))]
+
+    @cached_property
+    def strata(self) -> list[Array | slice]:
+        """An index for the variables that were not added, in each group and in none."""
+        if self.grouping is None:
+            return self.members
+        masks = (self.group == g for g in range(len(self.totals) + 1))
+        is_usual = np.arange(len(self)) >= self.added
+        return [index_of(own) for mask in masks if (own := mask & is_usual).any()]
+
+    @property
+    def is_regression(self) -> bool:
+        return self.row is not None and self.grouping is None
 
     @cached_property
     def tube_noise(self) -> float:
@@ -77,13 +100,13 @@ class Box:
         A classifier can be scaled until rounding violates no margin. A fit that passes through
         its targets cannot, and a large C would magnify their last digits.
         """
-        is_regression = self.row is not None and self.target.dtype == float
-        return TUBE_NOISE * float(np.abs(self.target).max()) if is_regression else 0
+        is_rounded = self.is_regression and self.target.dtype == float
+        return TUBE_NOISE * float(np.abs(self.target).max()) if is_rounded else 0
 
     @cached_property
     def needs_no_support(self) -> bool:
         """Whether a constant meets every margin, so that α = 0 is optimal."""
-        if self.row is None or any(self.totals):
+        if not self.is_regression or any(self.totals):
             return False
         floors, ceilings = (self.target[(self.sign == s) & (self.cap > 0)] for s in (1, -1))
         return bool(floors.max() <= ceilings.min() + self.tube_noise)
@@ -110,7 +133,8 @@ class Box:
     def violations(self, scores: Array, offsets: Array) -> Array:
         """vᵢ, which is positive where a margin is not met."""
         v = self.residuals(scores)
-        v -= offsets[0] if len(offsets) == 1 else offsets[self.group]
+        for offset, members in zip(offsets, self.members):
+            v[members] -= offset
         v *= self.sign
         if self.tube_noise:
             v[np.abs(v) <= self.tube_noise] = 0
@@ -137,7 +161,7 @@ class Box:
         alpha = np.clip(alpha, 0, self.cap)
         for free_only in (True, False):
             lacking = self.imbalance(alpha)
-            if np.abs(lacking).max() <= BALANCED * alpha.sum():
+            if np.abs(lacking).max(initial=0) <= BALANCED * alpha.sum():
                 break
             for g, lack in enumerate(lacking):
                 direction = self.sign * np.sign(lack) * (self.group == g)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.box.losses import SquaredHinge
+from svmqp.box.losses import HuberisedHinge, SquaredHinge
 from svmqp.box.offsets import TIE, running_sum
 from svmqp.box.problem import Box
 
@@ -24,14 +24,15 @@ class SignedDual:
         self.ridge = np.zeros(len(box))  # what the loss adds to the diagonal of K
         if isinstance(box.loss, SquaredHinge):
             np.divide(0.5, box.loss.penalty, out=self.ridge, where=box.loss.penalty > 0)
+        elif isinstance(box.loss, HuberisedHinge):
+            self.ridge += box.loss.ridge
 
     @cached_property
     def unit(self) -> float:
         """The size of a typical margin."""
         box = self.box
-        return float(
-            np.abs(box.target).mean() or 0.01 * box.space.diagonal.mean() * abs(box.totals[0])
-        )
+        total = max(map(abs, box.totals), default=0)
+        return float(np.abs(box.target).mean() or 0.01 * box.space.diagonal.mean() * total) or 1.0
 
     @cached_property
     def tie_breaks(self) -> Array:
@@ -39,11 +40,13 @@ class SignedDual:
         return self.box.rows_of(np.arange(len(self.box))) * GOLDEN % 1 * (TIE_BREAK * self.unit)
 
     def start(self) -> Array:
-        """A feasible β with as few entries as possible that are not 0."""
+        """A feasible β: the box's own start, or one with as many zeros as possible."""
         box, alpha = self.box, np.zeros(len(self.box))
+        if box.start is not None:
+            return box.sign * box.repaired(box.start)
         for g, total in enumerate(box.totals):
             if total:
-                members = np.flatnonzero(box.group == g)
+                members = np.flatnonzero((box.group == g) & (box.sign * total > 0))
                 members = members[np.argsort(self.tie_breaks[members])]
                 cap = box.cap[members]
                 left = (abs(total) - (running_sum(cap) - cap)) / np.where(cap > 0, cap, 1)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.box import Box, MarginEquations, Move
+from svmqp.box import Box, MarginEquations, Move, at_anchors
 
 
 class UnboundedDual(Exception):
@@ -40,7 +40,8 @@ def solve_active_set(equations: MarginEquations, alpha: Array, max_pivots: int) 
         anchors = _anchors(box, alpha, is_free)
         is_free[anchors] = True
         free = np.flatnonzero(is_free)
-        move = equations.move(alpha, free, np.searchsorted(free, anchors)[box.group[free]])
+        positions = np.append(np.searchsorted(free, anchors), -1)
+        move = equations.move(alpha, free, positions[box.group[free]])
         blocked = _advance(equations, alpha, free, move)
         if len(blocked):
             is_free[blocked[:1] if cycling else blocked] = False
@@ -65,7 +66,7 @@ def _anchors(box: Box, alpha: Array, is_free: Array) -> Array:
             candidates = np.flatnonzero((box.group == g) & (box.cap > 0))
         room = np.minimum(alpha[candidates], box.cap[candidates] - alpha[candidates])
         anchors.append(candidates[room.argmax()])
-    return np.array(anchors)
+    return np.array(anchors, int)
 
 
 def _advance(equations: MarginEquations, alpha: Array, free: Array, move: Move) -> Array:
@@ -98,8 +99,9 @@ def _wrong_side(
     """The fixed variables that the dual would gain by moving, the steepest first."""
     box = equations.box
     scores = box.per_variable(box.space.scores(w))
-    anchor = anchors[box.group]
-    v = box.sign * ((box.target - box.target[anchor]) - (scores - scores[anchor]))
+    anchors = np.append(anchors, -1)
+    rise, gain = (each - at_anchors(each, anchors)[box.group] for each in (box.target, scores))
+    v, anchor = box.sign * (rise - gain), anchors[box.group]
     wrong = np.flatnonzero(~is_free & np.where(v > 0, alpha < box.cap, (v < 0) & (alpha > 0)))
     wrong = wrong[abs(v[wrong]) > equations.noise(w, wrong, anchor[wrong])]
     return wrong[np.argsort(-abs(v[wrong]), kind="stable")]

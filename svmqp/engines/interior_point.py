@@ -1,7 +1,8 @@
-"""The interior-point engine, for a hinge problem with finite caps.
+"""The interior-point engine, for a hinge problem with finite caps, and perhaps with a ridge.
 
-With z the amount by which a margin is exceeded, and μ = cap − α, the optimum has v + z − ξ = 0
-and αz = μξ = 0. Newton steps follow the path on which those products are equal and shrinking.
+With z the amount by which a margin is exceeded, and μ = cap − α, the optimum has αz = μξ = 0
+and v − ridge·α + z − ξ = 0. Newton steps follow the path on which those products are equal and
+shrinking.
 
 Method: Mehrotra's predictor-corrector method, in the features if they are few (Ferris and Munson).
 """
@@ -11,7 +12,16 @@ from dataclasses import replace
 import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.box import Box, Hinge, MarginEquations, Point, best_offsets, midpoints, postprocess
+from svmqp.box import (
+    Box,
+    HuberisedHinge,
+    MarginEquations,
+    Point,
+    SignedDual,
+    best_offsets,
+    midpoints,
+    postprocess,
+)
 from svmqp.engines.active_set import solve_active_set
 from svmqp.engines.engine import Answers, box_engine
 from svmqp.engines.newton_system import can_factor, newton_system
@@ -34,7 +44,7 @@ def with_crossover(
     """The optimum, pivoted to exact roles unless that takes too many pivots."""
     live, part = np.flatnonzero(box.cap > 0), box
     if len(live) < len(box):
-        sign, target, loss = box.sign[live], box.target[live], Hinge(box.cap[live])
+        sign, target, loss = box.sign[live], box.target[live], box.loss.at(live)
         part = replace(box, sign=sign, target=target, loss=loss, row=box.rows_of(live))
     rough, alpha = interior_point(part, gap, start)
     alpha, max_pivots = np.bincount(live, alpha, len(box)), 100 + 100_000 // len(box)
@@ -49,6 +59,7 @@ def with_crossover(
 def interior_point(box: Box, gap: float, start: Point | None = None) -> tuple[Point, Array]:
     """A point and α with a relative gap below `gap`, or as near to that as rounding allows."""
     cap, sign, count = box.cap, box.sign, len(box)
+    ridge = box.loss.ridge if isinstance(box.loss, HuberisedHinge) else 0
     w, offsets = box.combine(np.zeros(count)), np.zeros(len(box.totals))
     unit = np.abs(box.target).mean() or np.sqrt(box.space.diagonal.mean()) * cap.sum() or 1.0
     # Rows 0 and 1 pair with rows 2 and 3: α with z, and μ with ξ.
@@ -66,12 +77,13 @@ def interior_point(box: Box, gap: float, start: Point | None = None) -> tuple[Po
         scores = box.space.scores(w)
         products = point[:2] * point[2:]
         total = products.sum()
-        size = abs(box.space.norm_squared(w, scores) / 2 + np.dot(box.totals, offsets) + cap @ xi)
+        squares = box.space.norm_squared(w, scores) + (ridge * alpha) @ alpha
+        size = abs(squares / 2 + np.dot(box.totals, offsets) + cap @ xi)
         is_converged = total <= gap * min(size, ceiling) and infeasibility <= gap
         if is_converged or total <= ZERO_GAP * unit * cap.sum():
             break
-        solve = newton_system(box, 1 / (z / alpha + xi / mu))
-        v = box.violations(scores, offsets)
+        solve = newton_system(box, 1 / (z / alpha + xi / mu + ridge))
+        v = box.violations(scores, offsets) - ridge * alpha
         w_residual, imbalance = box.combine(alpha) - w, box.imbalance(alpha)
         wanted = np.zeros((2, count))
         for is_predictor in (True, False):
@@ -103,8 +115,18 @@ def _central(v: Array, cap: Array, product: float) -> Array:
 
 
 def _run(box: Box, options: SolverOptions) -> Answers:
-    point, alpha = with_crossover(box, None, LAST_RESORT)
+    if isinstance(box.loss, HuberisedHinge):  # nearly every variable may be free, so no pivoting
+        point, alpha = interior_point(box, TIGHTEST_GAP)
+        v = box.violations(box.space.scores(point.w), point.offsets) - box.loss.ridge * alpha
+        v *= alpha.max() / SignedDual(box).unit
+        alpha = box.repaired(np.where(-v > alpha, 0, np.where(v > box.cap - alpha, box.cap, alpha)))
+    else:
+        point, alpha = with_crossover(box, None, LAST_RESORT)
     yield postprocess(box, alpha, point.w), 1
 
 
-ENGINE = box_engine("interior point", lambda box, _: box.has_finite_hinge and can_factor(box), _run)
+def _accepts(box: Box, options: SolverOptions) -> bool:
+    return (box.has_finite_hinge or isinstance(box.loss, HuberisedHinge)) and can_factor(box)
+
+
+ENGINE = box_engine("interior point", _accepts, _run)

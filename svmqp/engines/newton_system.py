@@ -46,7 +46,7 @@ def newton_system(box: Box, c: Array, variables: Array | None = None) -> Callabl
     K = space.gram(rows)
     K[np.diag_indices_from(K)] += 1 / c
     solve = _cholesky(K)
-    per_offset = solve(E)
+    per_offset = solve(E) if E.size else E
 
     def step(r: Array, w_residual: Array, imbalance: Array) -> Step:
         unbalanced = solve(r - space.scores(w_residual, rows))
@@ -81,10 +81,11 @@ def _scatter(X: Matrix, E: Array, c: Array, means: Array) -> Array:
     if sparse.issparse(X) and X.nnz < 0.05 * X.shape[0] * X.shape[1]:
         return dense(X.T @ X.multiply(c[:, None])) - (means * (c @ E)) @ means.T
     total = np.zeros((X.shape[1], X.shape[1]))
+    is_one_group = E.shape[1] == 1 and E.all()
     height = max(500, BLOCK_ENTRIES // X.shape[1])
     for start in range(0, len(c), height):
         part = slice(start, start + height)
-        block = dense(X[part]) - (means.T if E.shape[1] == 1 else E[part] @ means.T)
+        block = dense(X[part]) - (means.T if is_one_group else E[part] @ means.T)
         block *= np.sqrt(c[part, None])
         total += block.T @ block
     return total

@@ -118,9 +118,11 @@ class Decomposition:
         beta, group = self.beta[active], self.box.group[active]
         rise = np.where(beta < self.signed.high[active], r, -np.inf)
         fall = np.where(beta > self.signed.low[active], -r, -np.inf)
-        widest = 0.0
-        for g in range(len(self.box.totals)):
-            own = group == g if len(self.box.totals) > 1 else slice(None)
+        groups, widest = len(self.box.totals), 0.0
+        if self.box.grouping is not None:  # a variable in no group has an offset of 0
+            widest = 2 * np.maximum(rise, fall)[group == groups].max(initial=0)
+        for g in range(groups):
+            own = slice(None) if groups == 1 and self.box.grouping is None else group == g
             top, bottom = rise[own].max(initial=-np.inf), fall[own].max(initial=-np.inf)
             if min(top, bottom) == -np.inf:
                 rise[own] = fall[own] = -np.inf
@@ -149,10 +151,10 @@ class Decomposition:
         fits = free + MIN_VIOLATORS <= self.largest
         wanted = max(MIN_VIOLATORS, free // 2, len(active) // 20)
         violators = min(wanted, self.largest - free) if fits else self.largest
-        chosen = is_free & fits
-        group, groups = self.box.group[active], len(self.box.totals)
+        chosen = (is_free & fits) | (active < min(self.box.added, MIN_VIOLATORS))
+        group, groups = self.box.group[active], len(self.box.strata)
         for violations in (rise, fall):
-            for g in range(groups):
+            for g in range(len(self.box.totals) + (self.box.grouping is not None)):
                 candidates = np.flatnonzero((violations > -np.inf) & ~chosen & (group == g))
                 if (count := violators // (2 * groups)) < len(candidates):
                     # The worst violators are often neighbours, which one step would all cure.

@@ -24,27 +24,48 @@ def pair_steps(
     high: Array,
     group: Array,
     groups: int,
+    turns: Array,
     tol: float,
     most: int,
 ) -> tuple[int, bool]:
     """SMO: raise the β with the steepest gradient, and lower the one that then gains the most.
 
-    It updates β and r, and returns its steps and whether no two gradients differ by over `tol`.
+    The groups take their `turns` in a cycle. A variable in no group moves alone, against a gradient
+    of 0. It updates β and r, and returns its steps and whether no two gradients differ by over
+    `tol`.
     """
     count = len(r)
     diagonal = np.empty(count)
-    no_rise, no_fall = np.full((groups, count), NEVER), np.full((groups, count), NEVER)
-    can_rise = np.zeros(groups, np.int64)  # one such variable in each group, to measure from
+    no_rise, no_fall = np.full((groups + 1, count), NEVER), np.full((groups + 1, count), NEVER)
+    can_rise = np.zeros(groups + 1, np.int64)  # one such variable in each group, to measure from
     for t in range(count):
         diagonal[t] = K[t, t]
         if beta[t] < high[t]:
             no_rise[group[t], t], can_rise[group[t]] = 0.0, t
         if beta[t] > low[t]:
             no_fall[group[t], t] = 0.0
-    i, j, move, settled = 0, 0, 0.0, 0
+    nothing = np.zeros(count)
+    raised, lowered, move, settled = nothing, nothing, 0.0, 0
     for steps in range(most):
-        g = steps % groups
-        raised, lowered, blocked = K[i], K[j], no_rise[g]
+        g, best = turns[steps % len(turns)], 0
+        if g == groups:
+            no_up, no_down = no_rise[g], no_fall[g]
+            for t in range(count):
+                gradient = r[t] - move * (raised[t] - lowered[t])
+                r[t] = gradient
+                rise, fall = gradient - no_up[t], -gradient - no_down[t]
+                best = max(best, bits_of(rise if rise > fall else fall) & ~INDEX | t)
+            i, move = best & INDEX, 0.0
+            settled = settled + 1 if max(r[i] - no_up[i], -r[i] - no_down[i]) <= tol / 2 else 0
+            if settled == len(turns):
+                return steps, True
+            if not settled:
+                aim = min(max(beta[i] + r[i] / (diagonal[i] + ZERO_CURVATURE), low[i]), high[i])
+                raised, lowered, move, beta[i] = K[i], nothing, aim - beta[i], aim
+                no_up[i] = 0.0 if aim < high[i] else NEVER
+                no_down[i] = 0.0 if aim > low[i] else NEVER
+            continue
+        blocked = no_rise[g]
         base = r[can_rise[g]] - move * (raised[can_rise[g]] - lowered[can_rise[g]])
         best = can_rise[g]
         for t in range(count):
@@ -61,7 +82,7 @@ def pair_steps(
             gain = rise * rise / (curvature if curvature > floor else floor)
             best, widest = max(best, bits_of(gain) & ~INDEX | t), max(widest, bits_of(rise))
         settled = settled + 1 if float_of(widest) <= tol else 0
-        if settled == groups:
+        if settled == len(turns):
             return steps, True
         if settled:
             continue
@@ -70,10 +91,10 @@ def pair_steps(
         move = min((top - r[j]) / max(own + diagonal[j] - 2 * raised[j], floor), up, down)
         beta[i] = high[i] if move == up else beta[i] + move
         beta[j] = low[j] if move == down else beta[j] - move
-        can_rise[g] = j
+        can_rise[g], lowered = j, K[j]
         for t in (i, j):
             no_rise[g, t] = 0.0 if beta[t] < high[t] else NEVER
             no_fall[g, t] = 0.0 if beta[t] > low[t] else NEVER
     for t in range(count):
-        r[t] -= move * (K[i, t] - K[j, t])
+        r[t] -= move * (raised[t] - lowered[t])
     return most, False

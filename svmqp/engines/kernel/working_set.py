@@ -14,6 +14,7 @@ from svmqp.kernels.gram import factor
 
 MAX_HOLDS = 12  # rounds of holding variables at their bounds, in one Newton step
 INTERRUPT_INTERVAL = 100_000_000  # entries read between checks for an interrupt
+LARGE_GROUP = 8  # a group with a smaller share of the variables gets that share of the turns
 LOW_RANK = 400
 BALANCED = 1e-13  # of Σ|β|: what a solve may leave in a group's total
 JITTER = 1e-11  # of the diagonal, which lets a singular Gram matrix be factored
@@ -29,7 +30,7 @@ class WorkingSet:
     low: Array
     high: Array
     group: Array
-    groups: int
+    groups: int  # which is also the number that stands for no group
     factored: bool = False
 
     def solve(self, tol: float, max_steps: int) -> int:
@@ -50,7 +51,14 @@ class WorkingSet:
     def smo(self, tol: float, max_steps: int) -> tuple[int, bool]:
         from svmqp.engines.kernel.smo import pair_steps
 
-        problem = (self.K, self.r, self.beta, self.low, self.high, self.group, self.groups)
+        sizes = np.bincount(self.group, minlength=self.groups + 1)
+        sizes[: self.groups] -= sizes[: self.groups] == 1  # a group's only variable cannot move
+        is_large = sizes * LARGE_GROUP >= len(self.r)
+        large, small = np.flatnonzero(is_large), np.flatnonzero(~is_large & (sizes > 0))
+        turns = np.append(np.tile(large, LARGE_GROUP if len(small) else 1), small)
+        if not len(turns):
+            return 0, True
+        problem = (self.K, self.r, self.beta, self.low, self.high, self.group, self.groups, turns)
         steps, done = 0, False
         while not done and steps < max_steps:
             threads.stop_if_asked()
@@ -69,15 +77,15 @@ class WorkingSet:
         if features.shape[1] > min(LOW_RANK, 0.8 * len(cap)):
             return False
         sign, scores = np.where(self.high > 0, 1.0, -1.0), self.K @ self.beta
-        totals = tuple(np.bincount(self.group, self.beta, self.groups))
-        if not cap.all() or len(np.unique(self.group)) < self.groups:
+        totals = tuple(np.bincount(self.group, self.beta, self.groups)[: self.groups])
+        if not (cap.all() and np.isin(range(self.groups), self.group).all()):
             return False
         space = Coordinates(features, np.zeros(features.shape[1]))
-        box = Box(space, sign, self.r + scores, Hinge(cap), totals)
+        box = Box(space, sign, self.r + scores, Hinge(cap), totals, grouping=self.group)
         beta = sign * guess_roles(box, interior_point(box, TIGHTEST_GAP)[1])
         change = beta - self.beta
         drop = self.K @ change
-        if not change @ (self.r - self.r.mean() - drop / 2) > 0:
+        if not change @ (self._centred(self.r, self.group) - drop / 2) > 0:
             return False
         self.beta, self.r = beta, self.r - drop
         return True
@@ -88,26 +96,30 @@ class WorkingSet:
         It returns whether the step was complete.
         """
         free = np.flatnonzero((self.beta > self.low) & (self.beta < self.high))
-        if len(free) <= self.groups:
+        beta, group = self.beta[free], self.group[free]
+        members = (group[:, None] == np.unique(group[group < self.groups])).astype(float)
+        if len(free) <= members.shape[1]:
             return True
         K = self.K[np.ix_(free, free)]
+        if (
+            not K.diagonal().all()
+        ):  # a row of zeros. No change that keeps the totals sees this term.
+            K += K.diagonal().mean() * members @ members.T
         K.flat[:: len(free) + 1] *= 1 + JITTER
         R, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True, clean=False)
         if failed:
             return False
-        beta, r, group = self.beta[free], self.r[free], self.group[free]
-        low, high = self.low[free], self.high[free]
+        r, low, high = self._centred(self.r[free], group), self.low[free], self.high[free]
 
         def half_solved(right: Array) -> Array:
-            return lapack.dtrtrs(R, right, lower=True)[0]
+            return lapack.dtrtrs(R, right, lower=True)[0] if right.size else right
 
-        members = (group[:, None] == np.unique(group)).astype(float)
-        gradients, normals = half_solved(r - r.mean()), half_solved(members)
+        gradients, normals = half_solved(r), half_solved(members)
         wanted, moved, held = np.zeros(members.shape[1]), beta, np.zeros(len(free), bool)
         for _ in range(MAX_HOLDS):
-            multipliers, failed = lapack.dposv(normals.T @ normals, gradients @ normals - wanted)[
-                1:
-            ]
+            multipliers = gradients @ normals - wanted
+            if len(wanted):
+                _, multipliers, failed = lapack.dposv(normals.T @ normals, multipliers)
             if failed:
                 return False
             change = lapack.dtrtrs(R, gradients - normals @ multipliers, lower=True, trans=1)[0]
@@ -130,9 +142,15 @@ class WorkingSet:
             moved = np.clip(beta + length * (aim - beta), low, high)
         change = moved - beta
         drop = self.K @ np.bincount(free, change, len(self.r))
-        is_balanced = np.abs(change @ members).max() <= BALANCED * np.abs(beta).sum()
-        if not (is_balanced and change @ (r - r.mean() - drop[free] / 2) > 0):
+        is_balanced = np.abs(change @ members).max(initial=0) <= BALANCED * np.abs(beta).sum()
+        if not (is_balanced and change @ (r - drop[free] / 2) > 0):
             return False
         self.beta[free] = moved
         self.r -= drop
         return not len(passed)
+
+    def _centred(self, r: Array, group: Array) -> Array:
+        """Less each group's mean, which a change that keeps the totals does not feel."""
+        means = np.bincount(group, r) / np.maximum(np.bincount(group), 1)
+        means[self.groups :] = 0
+        return r - means[group]

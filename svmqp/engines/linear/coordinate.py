@@ -8,6 +8,7 @@ import sys
 import numpy as np
 from scipy import sparse
 
+from svmqp.arrays import TINY
 from svmqp.box import Box, Coordinates, Logistic, SignedDual, postprocess
 from svmqp.engines.engine import Answers, box_engine
 from svmqp.engines.kernel.decomposition import MAX_UNDECOMPOSED
@@ -32,10 +33,11 @@ def _run(box: Box, options: SolverOptions) -> Answers:
 
     X, signed, row = box.coordinates.X, SignedDual(box), box.rows_of(np.arange(len(box)))
     lengths, beta = box.space.diagonal[row], signed.start()
-    rows = (X.indptr, X.indices, X.data, row, lengths + signed.ridge)
+    rows = (X.indptr, X.indices, X.data, row, lengths + signed.ridge + TINY)
     variables = (box.target.copy(), signed.low, signed.high, signed.ridge, box.group)
-    state = (beta, box.combine(box.sign * beta), *np.zeros((2, len(box.totals))))
-    augmentation, sweeps, size = AUGMENTATION * (lengths.mean() or 1), 0, X.nnz + 4 * len(box)
+    state = (beta, box.combine(box.sign * beta), *np.zeros((2, len(box.totals) + 1)))
+    augmentation = np.append(np.full(len(box.totals), AUGMENTATION * (lengths.mean() or 1)), 0)
+    sweeps, size = 0, X.nnz + 4 * len(box)
     turn = max(INTERRUPT_INTERVAL, 10 * size)
     turns = MAX_PASSES // (50 if can_factor(box) else 1) * size // turn + 1
     if options.max_steps < sys.maxsize:

@@ -1,8 +1,8 @@
 """Solve a linear problem on the rows near the margin alone.
 
-The other rows are merged, by sign and by side of the margin, into weighted means. By convexity the
-merged problem costs no more than the whole one at any (w, b), and exactly as much if no merged row
-has changed sides. So each round keeps the rows that did, until none does.
+The other rows are merged into weighted means, by group, by sign and by side of the margin. By
+convexity the merged problem costs no more than the whole one at any (w, b), and exactly as much if
+no merged row has changed sides. So each round keeps the rows that did, until none does.
 
 Which rows are kept follows from the points tried so far, so a block of rows needs no memory.
 """
@@ -10,16 +10,17 @@ Which rows are kept follows from the points tried so far, so a block of rows nee
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from svmqp.arrays import Array, Matrix, dense_if_quicker, ranked
-from svmqp.box import Box, Coordinates, Hinge, Point
+from svmqp.box import MAX_GROUPS, Box, Coordinates, Hinge, Point
 from svmqp.certify.certificate import ROUNDED_GAP
 
-KEPT = 4  # after the four merged groups: two signs on each of two sides
+KEPT = 4 * (MAX_GROUPS + 1)  # after the merged groups: two signs and two sides in each of the box's
 MAX_ROUNDS = 60
 
 
@@ -73,7 +74,9 @@ def first_split(box: Box, plan: Plan) -> Split:
     """The split by the plan's first point."""
     v = violations(box, plan.points[0])
     group = (v > 0).view(np.int8) + 2 * (box.sign > 0).view(np.int8)
-    group[np.abs(v) < plan.width] = KEPT
+    if box.grouping is not None:
+        group += 4 * box.grouping
+    group[np.abs(v) < plan.width] = group[: box.added] = KEPT
     return Split(group, 0, np.nan)
 
 
@@ -98,10 +101,18 @@ def merged_box(box: Box, group: Array) -> Box:
     used = np.flatnonzero(caps[:KEPT])
     means = (weights @ X)[used] / caps[used, None]
     rows = stacked([X[box.rows_of(kept)], means])
-    sign = np.append(box.sign[kept], np.where(used >= 2, 1.0, -1.0))
+    sign = np.append(box.sign[kept], np.where(used & 2, 1.0, -1.0))
     target = np.append(box.target[kept], targets[used] / caps[used])
     loss = Hinge(np.append(box.cap[kept], caps[used]))
-    return Box(Coordinates(rows, box.coordinates.centre), sign, target, loss, box.totals)
+    grouping = None if box.grouping is None else np.append(box.grouping[kept], np.int8(used // 4))
+    return _like(box, rows, sign, target, loss, grouping)
+
+
+def _like(
+    box: Box, X: Matrix, sign: Array, target: Array, loss: Hinge, grouping: Array | None
+) -> Box:
+    space = Coordinates(X, box.coordinates.centre)
+    return Box(space, sign, target, loss, box.totals, None, grouping, box.added)
 
 
 def shared_out(box: Box, group: Array, alpha: Array) -> Array:
@@ -145,21 +156,24 @@ def in_memory(
 
 def subsample(box: Box, count: int) -> Box:
     """About `count` variables that stand for all. A rare sign gets more than its share."""
-    random, chosen, caps = np.random.default_rng(0), [], []
-    for side in (box.sign > 0, box.sign < 0):
-        members = np.flatnonzero(side & (box.cap > 0))
-        wanted = min(len(members), max(count * len(members) // len(box), count // 4))
+    random, chosen, caps = np.random.default_rng(0), [np.arange(box.added)], [box.cap[: box.added]]
+    strata, is_live = box.strata if box.grouping is not None else [slice(None)], box.cap > 0
+    for stratum, side in product(strata, (box.sign > 0, box.sign < 0)):
+        is_member = np.zeros(len(box), bool)
+        is_member[stratum] = (side & is_live)[stratum]
+        members = np.flatnonzero(is_member)
+        wanted = min(len(members), max(count * len(members) // len(box), count // 4 // len(strata)))
         chosen.append(members[np.sort(random.choice(len(members), wanted, replace=False))])
-        caps.append(box.cap[chosen[-1]] * (box.cap @ side / (box.cap[chosen[-1]].sum() or 1)))
-    picked = np.concatenate(chosen)
+        caps.append(box.cap[chosen[-1]] * (box.cap @ is_member / (box.cap[chosen[-1]].sum() or 1)))
+    picked, loss = np.concatenate(chosen), Hinge(np.concatenate(caps))
     X = dense_if_quicker(box.coordinates.X[box.rows_of(picked)])
-    space = Coordinates(X, box.coordinates.centre)
-    return Box(space, box.sign[picked], box.target[picked], Hinge(np.concatenate(caps)), box.totals)
+    grouping = None if box.grouping is None else box.grouping[picked]
+    return _like(box, X, box.sign[picked], box.target[picked], loss, grouping)
 
 
 def plan_around(point: Point, sample: Box, keep: int, total: int) -> Plan:
     """A plan that keeps about `keep` of `total` variables, judging by a sample of them."""
-    distances = np.abs(violations(sample, point))
+    distances = np.abs(violations(sample, point))[sample.added :]
     return Plan([point], float(ranked(distances, len(distances) * keep // total)), keep / total)
 
 

@@ -11,7 +11,7 @@ def coordinate_sweeps(
     rows: tuple[Array, Array, Array, Array, Array],
     variables: tuple[Array, Array, Array, Array, Array],
     state: tuple[Array, Array, Array, Array],
-    augmentation: float,
+    augmentation: Array,
     tol: float,
     max_work: int,
 ) -> tuple[int, bool]:
@@ -32,7 +32,7 @@ def coordinate_sweeps(
             other = k + np.int64(((seed >> np.uint64(32)) * np.uint64(active - k)) >> np.uint64(32))
             i, order[other] = order[other], order[k]
             g, first, last = group[i], starts[row[i]], starts[row[i] + 1]
-            gradient = target[i] - offsets[g] - augmentation * imbalance[g] - ridge[i] * beta[i]
+            gradient = target[i] - offsets[g] - augmentation[g] * imbalance[g] - ridge[i] * beta[i]
             for entry in range(first, last):
                 gradient -= values[entry] * w[np.uint64(columns[entry])]
             work += last - first + 4
@@ -44,16 +44,15 @@ def coordinate_sweeps(
             kept += 1
             if not held:
                 worst = max(worst, abs(gradient))
-                moved = min(
-                    max(beta[i] + gradient / (curvature[i] + augmentation), low[i]), high[i]
-                )
+                aim = beta[i] + gradient / (curvature[i] + augmentation[g])
+                moved = min(max(aim, low[i]), high[i])
                 change, beta[i] = moved - beta[i], moved
                 imbalance[g] += change
                 for entry in range(first, last):
                     w[np.uint64(columns[entry])] += change * values[entry]
         for g in range(len(offsets)):
-            offsets[g] += augmentation * imbalance[g]
-            worst = max(worst, augmentation * abs(imbalance[g]))
+            offsets[g] += augmentation[g] * imbalance[g]
+            worst = max(worst, augmentation[g] * abs(imbalance[g]))
         sweeps, active, previous = sweeps + 1, kept, worst
         if is_full:
             if worst <= tol:
