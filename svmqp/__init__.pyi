@@ -21,12 +21,14 @@ from .errors import NotCertifiedError as NotCertifiedError
 from .errors import NotSeparableError as NotSeparableError
 from .errors import SvmqpError as SvmqpError
 from .errors import UnboundedError as UnboundedError
+from .functions.function import Function as Function
 from .interop.classifiers import SVC as SVC
 from .interop.classifiers import NuSVC as NuSVC
 from .interop.regressors import SVR as SVR
 from .interop.regressors import NuSVR as NuSVR
 from .interop.regressors import OneClassSVM as OneClassSVM
 from .models.c_svm import c_svm as c_svm
+from .models.formulation import minimize as minimize
 from .models.logistic import logistic as logistic
 from .models.model import Model as Model
 from .models.nu_svm import nu_svm as nu_svm

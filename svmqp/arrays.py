@@ -39,7 +39,15 @@ def sparse_if_quicker(A: Matrix) -> Matrix:
     return sparse.csr_array(A) if np.count_nonzero(sample) < 0.2 * sample.size else A
 
 
+def stacked(parts: list[Matrix]) -> Matrix:
+    if any(map(sparse.issparse, parts)):
+        return dense_if_quicker(sparse.vstack([*map(sparse.csr_array, parts)], format="csr"))
+    return np.vstack(parts)
+
+
 def equal(A: Matrix, B: Matrix) -> bool:
+    if not (sparse.issparse(A) or sparse.issparse(B)):
+        return np.array_equal(A, B)
     return np.shape(A) == B.shape and not abs(A - B).sum()
 
 

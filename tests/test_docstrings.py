@@ -22,6 +22,8 @@ INTERNAL = {
     "require_predictor",
     "labels",
     "tally",
+    "embedded",
+    "named",
     "block",
     "diagonal",
     "expanded",

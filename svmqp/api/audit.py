@@ -14,7 +14,6 @@ from svmqp.certify import kkt
 from svmqp.certify.certificate import CONIC_TOLERANCE, TOLERANCE
 from svmqp.conic.completion import completed
 from svmqp.data import validate
-from svmqp.engines.linear import centred
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.polish import polish
 from svmqp.engines.separability import separability_explained
@@ -22,7 +21,7 @@ from svmqp.engines.table import best_result
 from svmqp.errors import InputError
 from svmqp.interop.fitted import Given, answers_of
 from svmqp.models import Model, Preset, as_model
-from svmqp.results import Result, Solution, certified, from_answer, joined, result_of
+from svmqp.results import Result, Solution, certified, from_answer, joined, result_of, uncentred
 
 
 def audit(
@@ -96,12 +95,13 @@ def _judged(model: Model, given: Given, tol: float | None) -> Result:
 
 
 def _completed(model: Model, given: Given, tol: float, recovering: bool = False) -> Result:
-    if not centred.lies_far(model) or ("b" in given and "w" not in given):
+    if model.centre is None or ("b" in given and "w" not in given):
         return completed(model, given, tol, recovering)
     if "b" in given:
-        shift = model.preset.shift(model.preset.box, model.preset.read_w(given["w"]))
+        centre, offset = model.centre
+        shift = offset - centre @ validate.shaped("w", given["w"], centre.shape)
         given = {**given, "b": validate.shaped("b", given["b"], ()) - shift}
-    return centred.uncentred(model, completed(model.centred(), given, tol, recovering))
+    return uncentred(model, completed(model.centred(), given, tol, recovering))
 
 
 def _has_fractions(given: Given) -> bool:
@@ -118,7 +118,7 @@ def _judged_as_box(model: Preset, given: Given, tol: float) -> Result:
         raise InputError("The hard margin has no slack, so xi must be 0 or left out.")
     if "alpha" not in given or (w is None and b is None):
         options = SolverOptions(min(tol, TOLERANCE), may_compile=False)
-        optimum = certified(best_result(model, options).solution).fit.answer
+        optimum = certified(best_result(model, options).solution).box_fit.answer
         notes.append(f"The optimum supplied what was missing: only {', '.join(given)} is judged.")
     alpha = model.read_alpha(given["alpha"]).copy() if "alpha" in given else optimum.alpha
     if w is not None:

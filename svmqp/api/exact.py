@@ -115,7 +115,7 @@ def optimum_of(model: Model) -> ExactOptimum:
     equations = min(len(rounded.free), model.features.shape[1])
     limits.require(equations, limits.EXACT_EQUATIONS, "A proof would solve {} equations", USE_CHECK)
 
-    preset, alpha = model.preset, rounded.fit.answer.alpha
+    preset, alpha = model.preset, rounded.box_fit.answer.alpha
     box, settings, weights = preset.box, preset.settings, _as_given(preset, "weights")
     C = HEADROOM * rational(alpha.max()) if box.hard else rational(settings["C"])
     cap = box.per_variable(C * ((weights > 0).astype(int).astype(object) if box.hard else weights))

@@ -102,6 +102,10 @@ class Implicit(Space):
         used = np.flatnonzero(u)
         return u[used].dot(self.scores(w, used) if scores is None else scores[used])
 
+    def scores_of_each(self, W: Array) -> Array:
+        """The scores of each column of W, at all rows, for a space of points."""
+        raise NotImplementedError
+
     def score_noise(self, w: Array, rows: Array) -> Array:
         lengths = np.sqrt(self.diagonal)
         return EPS * lengths[rows] * (np.abs(w) @ lengths)
@@ -122,6 +126,9 @@ class StoredGram(Implicit):
 
     def scores(self, w: Array, rows: Array | None = None) -> Array:
         return (self.K if rows is None else self.K[rows]) @ w
+
+    def scores_of_each(self, W: Array) -> Array:
+        return self.K @ W
 
     def gram(self, rows: Array) -> Array:
         return self.K[rows].take(rows, axis=1)
@@ -156,6 +163,11 @@ class ComputedGram(Implicit):
         if rows is None:
             self._last = (w.copy(), scores, summed)
         return scores
+
+    def scores_of_each(self, W: Array) -> Array:
+        used = np.flatnonzero(W.any(axis=1))
+        norms = self._norms, self._norms[used]
+        return kernel_times(self.kernel, self.X, self.X[used], W[used], norms)
 
     def gram(self, rows: Array) -> Array:
         return kernel_matrix(self.kernel, self.X[rows], self._norms[rows])

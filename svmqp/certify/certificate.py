@@ -16,6 +16,7 @@ ROUNDED_GAP = 16 * EPS  # what summing the objectives leaves between two equal v
 BELOW_ZERO = 1e-11  # only rounding puts p below d; any more, and the arithmetic is suspect
 SLATER = "Slater's condition"  # these two rows are in a table only if they fail
 DUAL_SLATER = "Slater's condition: dual"
+ORDER = ("primal", "dual", "stationarity", "subgradient", "complementary", "Slater's")
 WORST_ROWS = 5
 MINOR_SHARE = 1e-3  # a row that adds less than this share of the worst row's term is not named
 
@@ -138,6 +139,10 @@ def relative_gap(p: float, d: float, rounding: float = 0.0) -> float:
         return np.inf
     within = -BELOW_ZERO * size - rounding <= p - d <= ROUNDED_GAP * size + rounding
     return 0.0 if within else (p - d) / size
+
+
+def in_order(rows: Sequence[Condition]) -> list[Condition]:
+    return sorted(rows, key=lambda row: ORDER.index(row.name.replace(":", " ").split()[0]))
 
 
 def judged(

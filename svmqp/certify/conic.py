@@ -18,6 +18,7 @@ from svmqp.certify.certificate import (
     Certificate,
     Condition,
     Conditions,
+    in_order,
     judged,
 )
 from svmqp.certify.pair import Pair, arguments, worst
@@ -27,7 +28,6 @@ from svmqp.duality.expressions import Form, Measure, Relation, Values
 from svmqp.duality.printers.formulas import SENSES, Formula
 from svmqp.duality.printers.notation import Notation
 
-ORDER = ("primal", "dual", "stationarity", "subgradient", "complementary", "Slater's")
 TEXT = Notation("text")
 
 
@@ -66,9 +66,8 @@ def certify(d: Dualised, values: Values, tol: float, interiors: Interiors) -> Ce
             p = p if pair.error(d.primal) <= EXACT and not is_in_doubt else np.inf
             is_bound = pair.error(d.full.dual) <= EXACT and not d_is_in_doubt()
             lower = pair.safe(lower) if is_bound else -np.inf
-    rows.sort(key=lambda row: ORDER.index(row.name.replace(":", " ").split()[0]))
     sign, gap = -1 if d.primal.negated else 1, gap if np.isfinite(p - lower) else np.inf
-    return Certificate(sign * p + 0.0, sign * lower + 0.0, gap, Conditions(rows), tol)
+    return Certificate(sign * p + 0.0, sign * lower + 0.0, gap, Conditions(in_order(rows)), tol)
 
 
 def _row(name: str, formula: str, residual: float, tol: float, terms: Array) -> Condition:

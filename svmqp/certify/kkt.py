@@ -138,7 +138,8 @@ def with_excess(merged: Judgement, excess: float, constant: float = 0.0) -> Judg
         return merged
     p = merged.p + excess
     share = excess / abs(p - constant)
-    old = merged.kkt[MU_SLACKNESS]
+    slackness = [row for row in merged.kkt if row.name.startswith("complementary")]
+    old = next((row for row in slackness if row.name == MU_SLACKNESS), slackness[-1])
     new = judged(old.name, old.formula, old.residual + share, merged.tol)
     rows = (new if condition is old else condition for condition in merged.kkt)
     return replace(merged, p=p, gap=merged.gap + share, kkt=Conditions(rows))

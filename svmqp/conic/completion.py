@@ -49,7 +49,9 @@ def completed(
 def _by_symbol(model: Model, given: Mapping[str, Any]) -> Values:
     d, given = model.dualised, dict(given)
     symbols = {d.label(symbol): symbol for symbol in d.multipliers + d.variables}
-    if model.has_rows and "b" in given and "b" not in symbols:  # the one-class SVM has b = −ρ
+    for part in d.full.linearised:  # a hinge's subgradient is the α of its margins
+        symbols = {s.name: s for s in part.multipliers if s.name == "alpha"} | symbols
+    if model.has_preset and "b" in given and "b" not in symbols:  # the one-class SVM has b = −ρ
         given["rho"] = -validate.floats("b", given.pop("b"))
     values: Values = {}
     for name, value in given.items():

@@ -11,6 +11,7 @@ from svmqp.certify.conic import certify
 from svmqp.conic import solvers
 from svmqp.conic.diagnosis import explain_no_optimum, slater_words
 from svmqp.conic.forms import Forms, Values
+from svmqp.conic.functions import trained_functions
 from svmqp.conic.standard import Round, rounds
 from svmqp.models import Model
 from svmqp.results import Attempt, Result, Solution, from_named, result_of
@@ -46,7 +47,9 @@ class Judged:
         named = (
             {d.label(s): self.values[s] for s in kind} for kind in (d.variables, d.multipliers)
         )
-        return from_named(model, next(named), next(named), self.certificate, method)
+        values, multipliers = named
+        trained = trained_functions(model, self.values, values)
+        return from_named(model, values, multipliers, trained, self.certificate, method)
 
 
 def solve_pair(

@@ -44,9 +44,7 @@ class TrainingData:
 
     @classmethod
     def unlabelled(cls, X: Any, weights: Any) -> "TrainingData":
-        rows = validate.matrix(X)
-        if not sparse.issparse(rows) and rows.size <= COPIED_ENTRIES:
-            rows = rows.copy()
+        rows = own_copy(validate.matrix(X))
         y, floats = np.ones(rows.shape[0]), validate.row_weights(weights, rows.shape[0])
         as_given = _unless_plain("X", X, rows.shape) | _unless_plain("weights", weights, y.shape)
         classes, names = np.array([-1, 1]), validate.column_names(X)
@@ -82,6 +80,11 @@ class DaskData:
     arrays: tuple[Matrix, ...]  # X, y and any weights, cut into blocks at the same rows
     names: tuple[str, ...] | None  # of the columns
     C: float  # which multiplies each weight
+
+
+def own_copy(rows: Matrix) -> Matrix:
+    """Rows that the caller cannot change later, unless they are too many to copy."""
+    return rows if sparse.issparse(rows) or rows.size > COPIED_ENTRIES else rows.copy()
 
 
 def _unless_plain(name: str, values: Any, shape: tuple[int, ...]) -> dict[str, Matrix]:

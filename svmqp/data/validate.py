@@ -54,6 +54,16 @@ def column_names(X: Any) -> tuple[str, ...] | None:
     return tuple(map(str, X.columns)) if hasattr(X, "columns") else None
 
 
+def by_name(X: Any, names: tuple[str, ...] | None) -> Any:
+    """A data frame's columns in the order of these names. Anything else stays as it is."""
+    given = column_names(X)
+    if not names or not given or given == names or len(set(names)) < len(names):
+        return X
+    if missing := [name for name in names if name not in given]:
+        raise InputError(f"The rows lack the column {missing[0]!r}, which the model uses.")
+    return X[[X.columns[given.index(name)] for name in names]]
+
+
 def floats(name: str, values: Any) -> Array:
     """Any array-like as finite floats, or an error that points at the first bad entry."""
     cells = _as_array(name, values)

@@ -6,6 +6,7 @@ from functools import cached_property
 import cvxpy as cp
 
 from svmqp.duality.expressions import Form, Program, Relation, Symbol, as_problem, evaluate
+from svmqp.duality.labels import Labels
 from svmqp.duality.quadratics import with_true_curvature
 from svmqp.duality.stages.eliminate import Elimination, eliminated
 from svmqp.duality.stages.lagrangian import Lagrangian, lagrangian
@@ -21,9 +22,9 @@ class Dualised:
     eliminations: list[Elimination]
 
     @classmethod
-    def of(cls, problem: cp.Problem) -> "Dualised":
+    def of(cls, problem: cp.Problem, labels: Labels | None = None) -> "Dualised":
         problem = with_true_curvature(problem)
-        full = lagrangian(parse(problem))
+        full = lagrangian(parse(problem, labels or Labels.for_problem(problem)))
         dual, eliminations = eliminated(full)
         name_symbols(full, dual)
         return cls(problem, full, dual, eliminations)
@@ -82,6 +83,4 @@ class Dualised:
 
     def label(self, symbol: Symbol) -> str:
         """The name by which the user knows a variable or a multiplier."""
-        siblings = self.variables + self.multipliers
-        is_alone = sum(s.kind == symbol.kind and s.wanted == symbol.wanted for s in siblings) == 1
-        return symbol.wanted[0] if is_alone and symbol.wanted[0] else symbol.name
+        return symbol.wanted[0]

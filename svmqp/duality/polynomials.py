@@ -8,8 +8,9 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import Array, dense
+from svmqp.arrays import Array
 from svmqp.duality import trees
+from svmqp.duality.linear_maps import as_matrix, flat, jacobians
 from svmqp.duality.quadratics import has_quad_form, is_squared_norm
 
 
@@ -45,11 +46,11 @@ class Expander:
         """The matrix M for which an affine node's entries are Mz."""
         if isinstance(node, cp.Variable):
             return np.eye(node.size, self.length, self._starts[node.id])
-        one = np.arange(self.length) == self.length - 1
-        if not node.variables():
-            return np.outer(_flat(node.value), one)
-        offset, jacobians = _linear_map(node)
-        return sum((J @ self.affine(u) for u, J in jacobians), np.outer(offset, one))
+        if node.is_constant():
+            one = np.arange(self.length) == self.length - 1
+            return np.outer(np.broadcast_to(flat(node), node.size), one)
+        parts = (as_matrix(J) @ self.affine(u) for u, J in jacobians(node) or [])
+        return sum(parts, np.zeros((node.size, self.length)))
 
     def quadratic(self, scalar: cp.Expression) -> Quadratic:
         """Each node's weight in the sum is passed down to it, as in reverse differentiation."""
@@ -61,10 +62,8 @@ class Expander:
                 found.Q[-1] += weight @ self.affine(node)
             elif (product := self._product(node, weight)) is not None:
                 found.Q += product
-            elif "AffAtom" in trees.kinds(node) and not _is_product(node):
-                offset, jacobians = _linear_map(node)
-                found.Q[-1, -1] += weight @ offset
-                waiting += [(u, J.T @ weight) for u, J in jacobians]
+            elif (parts := jacobians(node)) is not None:
+                waiting += [(u, as_matrix(J).T @ weight) for u, J in parts]
             else:
                 found.others.append(weight @ cp.vec(node, "F"))
         found.Q = (found.Q + found.Q.T) / 2
@@ -95,37 +94,6 @@ class Expander:
         return None if W is None else self.affine(u).T @ (W @ self.affine(v))
 
 
-def _flat(value: Array) -> Array:
-    return np.ravel(dense(value), order="F")
-
-
 def _is_affine(node: cp.Expression) -> bool:
     """CVXPY takes a quad_form with a tiny matrix for both convex and concave."""
     return node.is_affine() and not (has_quad_form(node) and node.variables())
-
-
-def _is_product(node: cp.Expression) -> bool:
-    is_division = "DivExpression" in trees.kinds(node) and node.args[1].variables()
-    moving = sum(bool(argument.variables()) for argument in node.args)
-    return bool(is_division) or ("MulExpression" in trees.kinds(node) and moving > 1)
-
-
-def _linear_map(node: cp.Expression) -> tuple[Array, list[tuple[cp.Expression, Array]]]:
-    """An affine atom's value when its variable arguments are 0, and its Jacobian in each."""
-    kinds, moving = trees.kinds(node), [k for k, u in enumerate(node.args) if u.variables()]
-    at_rest = [np.zeros(u.shape) if u.variables() else u.value for u in node.args]
-    offset, jacobians = _flat(node.numeric(at_rest)), []
-    for k in moving:
-        u = node.args[k]
-        entries = np.arange(u.size).reshape(u.shape, order="F")
-        if "AddExpression" in kinds:
-            J = np.eye(u.size)[_flat(np.broadcast_to(entries, node.shape))]
-        elif kinds & {"index", "special_index"}:
-            J = np.eye(u.size)[_flat(node.numeric([entries])).astype(int)]
-        else:
-            probes = (
-                [*at_rest[:k], 1.0 * (entries == j), *at_rest[k + 1 :]] for j in range(u.size)
-            )
-            J = np.column_stack([_flat(node.numeric(probe)) - offset for probe in probes])
-        jacobians.append((u, J))
-    return offset, jacobians

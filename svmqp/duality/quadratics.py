@@ -98,4 +98,4 @@ def has_quad_form(part: trees.Node) -> bool:
 
 def _is_quad_form(node: trees.Node) -> bool:
     is_form = "QuadForm" in trees.kinds(node)
-    return is_form and bool(node.args[0].variables()) and not node.args[1].variables()
+    return is_form and not node.args[0].is_constant() and node.args[1].is_constant()

@@ -1,6 +1,7 @@
 """Small jobs on CVXPY's expression trees."""
 
 import operator
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
@@ -10,12 +11,14 @@ from cvxpy.atoms.affine.wraps import nonneg_wrap, nonpos_wrap
 from cvxpy.lin_ops.lin_utils import ID_COUNTER
 from cvxpy.utilities.canonical import Canonical
 
-from svmqp.arrays import Array, dense
+from svmqp.arrays import Array, Matrix, dense
 from svmqp.duality.cones import Cone
 from svmqp.errors import InputError
 
 Node: TypeAlias = "cp.Expression | cp.Constraint | cp.Minimize"
 Part: TypeAlias = "Node | cp.Problem"
+
+CANONICAL_FORM = "_lazy_canonical_form"  # which CVXPY caches on a leaf, and which holds its id
 
 
 def kinds(node: Node) -> set[str]:
@@ -29,8 +32,19 @@ def nodes(node: Node) -> Iterator[Node]:
         yield from nodes(argument)
 
 
+def leaves(part: Part) -> list[cp.Expression]:
+    """Each once, in the order in which they appear."""
+    roots = [part.objective, *part.constraints] if isinstance(part, cp.Problem) else [part]
+    return [*{id(node): node for root in roots for node in nodes(root) if not node.args}.values()]
+
+
 def minimises(problem: cp.Problem) -> bool:
     return isinstance(problem.objective, cp.Minimize)
+
+
+def given_name(leaf: cp.Expression) -> str:
+    """A variable's or a Parameter's name, or "" if CVXPY made one up."""
+    return "" if re.fullmatch(r"(var|param)\d+", leaf.name()) else leaf.name()
 
 
 def brief(node: Node) -> str:
@@ -68,10 +82,24 @@ def signed_like(variable: cp.Variable, stand_in: cp.Variable) -> cp.Expression:
 
 
 def value_at(expression: cp.Expression, values: Mapping[int, Array]) -> Array:
-    """CVXPY's own value of an expression, leaving the user's variables untouched."""
-    constants = {v.id: cp.Constant(values[v.id]) for v in expression.variables()}
+    """CVXPY's own value of an expression, with the variables' values by their ids."""
+    return evaluated(expression, lambda variable: values[variable.id])
+
+
+def evaluated(expression: cp.Expression, value_of: Callable[[cp.Expression], Array]) -> Array:
+    """CVXPY's own value of an expression at those of its leaves, which are left untouched."""
+
+    def value(node: cp.Expression) -> Matrix:
+        if not node.size:
+            return np.zeros(node.shape)
+        if node.is_constant():
+            return node.value
+        if not node.args:
+            return np.reshape(value_of(node), node.shape, order="F")
+        return node.numeric([value(argument) for argument in node.args])
+
     with np.errstate(all="ignore"):
-        return np.asarray(dense(replaced(expression, constants).value), dtype=float)
+        return np.asarray(dense(value(expression)), dtype=float)
 
 
 def axis_of(node: Node) -> int | None:
@@ -134,6 +162,11 @@ def attribute_constraints(variable: cp.Variable) -> list[cp.Constraint]:
     return constraints
 
 
+def all_constraints(problem: cp.Problem) -> list[cp.Constraint]:
+    variables = (leaf for leaf in leaves(problem) if isinstance(leaf, cp.Variable))
+    return problem.constraints + [c for v in variables for c in attribute_constraints(v)]
+
+
 def unbroadcast(node: Node) -> Node:
     """The expression that CVXPY repeated to make this one, or this one itself."""
     if kinds(node) & {"broadcast_to", "Promote"}:
@@ -173,6 +206,13 @@ def require_finite(constants: Array) -> None:
         raise InputError("The problem has a constant that is infinite or NaN. Leave it out.")
 
 
+def require_same(variable: cp.Variable, known: cp.Variable) -> None:
+    """CVXPY takes two variables with one id for the same."""
+    if variable is not known:
+        names = f"{variable.name()} and {known.name()}"
+        raise InputError(f"{names} share an id, after a pickle. Make the new one again.")
+
+
 def require_values(parameters: list[cp.Parameter]) -> None:
     for parameter in parameters:
         if parameter.value is None:
@@ -192,8 +232,8 @@ def unpacked(state: dict[str, object], next_id: int) -> dict[str, object]:
     ID_COUNTER.count = max(ID_COUNTER.count, next_id)
     for value in state.values():
         for part in value if isinstance(value, tuple) else [value]:
-            for leaf in part.variables() + part.parameters() if isinstance(part, Canonical) else ():
-                vars(leaf).pop("_lazy_canonical_form", None)  # which holds the old id
+            for leaf in leaves(part) if isinstance(part, Canonical) else ():
+                vars(leaf).pop(CANONICAL_FORM, None)
     return state
 
 

@@ -19,12 +19,20 @@ class Engine:
     is_final: bool = False  # no later engine could do better in reasonable time
 
 
+@dataclass(frozen=True, kw_only=True)
+class BoxEngine(Engine):
+    """It sees only a box problem, which may be a preset's or one that a formulation reduces to."""
+
+    accepts_box: Callable[[Box, SolverOptions], bool]
+    run_box: Callable[[Box, SolverOptions], Answers]
+
+
 def box_engine(
     name: str,
     accepts: Callable[[Box, SolverOptions], bool],
     run: Callable[[Box, SolverOptions], Answers],
-) -> Engine:
-    """An engine that sees only the box problem. Its answers are certified here."""
+) -> BoxEngine:
+    """Its answers to a preset are certified here."""
 
     def accepts_model(model: Model, options: SolverOptions) -> bool:
         return options.solver is None and model.box is not None and accepts(model.box, options)
@@ -35,7 +43,7 @@ def box_engine(
             c = preset.certify(preset.box, answer, options.tol)
             yield only_attempt(from_answer(preset, answer, c, name, steps))
 
-    return Engine(name, accepts_model, run_model)
+    return BoxEngine(name, accepts_model, run_model, accepts_box=accepts, run_box=run)
 
 
 def only_attempt(solution: Solution) -> Result:

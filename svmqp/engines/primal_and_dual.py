@@ -94,7 +94,7 @@ def _solve_side(
 
 def _compared(model: Preset, primal: Solution, dual: Solution) -> Certificate:
     """p from the primal's (w, b) and d from the dual's α, then the primal recovered from that α."""
-    own, recovered, tol = primal.fit.answer, dual.fit.answer, dual.certificate.tol
+    own, recovered, tol = primal.box_fit.answer, dual.box_fit.answer, dual.certificate.tol
     joint = model.certify(model.box, replace(own, alpha=recovered.alpha), tol)
     apart = model.box.space.norm_squared(own.w - recovered.w) / 2
     difference = max(apart and apart / max(abs(joint.p), abs(joint.d)), dual.certificate.error)

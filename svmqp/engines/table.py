@@ -1,24 +1,24 @@
 """The table of engines, and the one loop that runs them for every verb and every model."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from svmqp import threads
-from svmqp.engines import derived_dual, interior_point, newton, pivoting, primal_and_dual
+from svmqp.engines import derived_dual, interior_point, newton, pivoting, primal_and_dual, reduced
 from svmqp.engines.engine import Engine
 from svmqp.engines.kernel import decomposition
-from svmqp.engines.linear import centred, coordinate, distributed, small, tall, variants
+from svmqp.engines.linear import conic, coordinate, distributed, small, tall
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.separability import separability_explained
-from svmqp.errors import InputError
+from svmqp.errors import InputError, LimitError, UnboundedError
 from svmqp.models import Model
-from svmqp.results import Attempt, Result, joined
+from svmqp.results import Attempt, Result, joined, uncentred
 
 THREADED_FROM = 1000  # rows
 
 # Those that accept a model are tried in this order: the quickest first, and then the sturdiest.
-ENGINES = (
-    primal_and_dual.ENGINE,
+BOX_ENGINES = (
     pivoting.CONSTANT,
     decomposition.ENGINE,
     coordinate.ENGINE,
@@ -27,9 +27,13 @@ ENGINES = (
     pivoting.ENGINE,
     tall.ENGINE,
     interior_point.ENGINE,
+)
+ENGINES = (
+    primal_and_dual.ENGINE,
+    *BOX_ENGINES,
     distributed.ENGINE,
-    centred.ENGINE,
-    variants.ENGINE,
+    reduced.engine_on(BOX_ENGINES),
+    conic.ENGINE,
     derived_dual.ENGINE,
 )
 
@@ -56,19 +60,31 @@ def _shares_cores(model: Model, options: SolverOptions) -> bool:
 
 def _best(model: Model, options: SolverOptions, engines: Sequence[Engine]) -> Result:
     best, attempts = None, list[Attempt]()
-    with separability_explained(model):
-        for result in _results(model, options, engines):
-            attempts += result.attempts
-            if result.ok or best is None or result.error < best.error:
-                best = result
-            if result.ok or result.solution.steps >= options.max_steps:
-                break
+    try:
+        with separability_explained(model):
+            for result in _results(model, options, engines):
+                attempts += result.attempts
+                if result.ok or best is None or result.error < best.error:
+                    best = result
+                if result.ok or result.solution.steps >= options.max_steps:
+                    break
+    except LimitError:  # of a later engine, which must not hide how far an earlier one got
+        if best is None:
+            raise
     if best is None:
         raise InputError(f"No engine accepts the {model.title} with these options.")
     return best if len(attempts) == len(best.attempts) else replace(best, attempts=tuple(attempts))
 
 
 def _results(model: Model, options: SolverOptions, engines: Sequence[Engine]) -> Iterator[Result]:
+    if model.centre is not None:
+        with suppress(UnboundedError):  # a ray must be in the user's own b
+            for result in _by_each(model.centred(), options, engines):
+                yield uncentred(model, result)
+    yield from _by_each(model, options, engines)
+
+
+def _by_each(model: Model, options: SolverOptions, engines: Sequence[Engine]) -> Iterator[Result]:
     for engine in engines:
         if engine.accepts(model, options):
             yield from engine.run(model, options)

@@ -16,7 +16,7 @@ Given = dict[str, Any]  # the arguments for `audit`
 def answers_of(model: Model, fitted: Any) -> list[Given]:
     """An answer for each of the model's subproblems."""
     support, coefficients = _support(model, fitted), dense(fitted.dual_coef_)
-    data, count = model.preset.data, len(getattr(fitted, "classes_", ()))
+    data, count = model.training, len(getattr(fitted, "classes_", ()))
     if data.task == "classification" and count != len(data.classes):
         raise InputError(f"The fitted model has {count} classes, and ours has {len(data.classes)}.")
     if not model.parts:
@@ -46,6 +46,8 @@ def pairwise_answers(
 
 def scale_from_libsvm(model: Model, beta: Array) -> float:
     """LIBSVM scales the ν-SVM to have ρ = 1, and the one-class SVM to have α ≤ 1."""
+    if not model.has_preset:
+        return 1.0
     data, settings = model.preset.data, model.preset.settings
     if data.task == "novelty detection":
         return 1 / (settings["nu"] * data.weights.sum())
@@ -53,7 +55,7 @@ def scale_from_libsvm(model: Model, beta: Array) -> float:
 
 
 def _in_our_scale(model: Model, beta: Array, b: float) -> Given:
-    scale, is_regression = scale_from_libsvm(model, beta), model.preset.data.task == "regression"
+    scale, is_regression = scale_from_libsvm(model, beta), model.training.task == "regression"
     alpha = np.maximum([beta, -beta], 0) if is_regression else beta * model.y
     # In a variant α need not determine w, so the fitted model's own w is judged too.
     w = {"w": scale * (model.features.T @ beta)} if model.box is None else {}
@@ -70,7 +72,7 @@ def _support(model: Model, fitted: Any) -> Array:
     has_formula = isinstance(ours, Linear | Polynomial | RBF | Sigmoid)
     if has_formula and theirs in list(NAMED) and type(ours) is not NAMED[theirs]:
         raise InputError(f"The fitted model's kernel is {theirs}, but ours is {ours.caption}.")
-    data = model.preset.data
+    data = model.training
     everything, counted = np.arange(len(data)), np.flatnonzero(data.weights > 0)
     # scikit-learn numbers its support vectors after dropping the rows without weight.
     shifted = type(fitted).__module__.startswith("sklearn")

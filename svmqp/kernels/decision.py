@@ -67,4 +67,27 @@ class SideBySide:
         return np.column_stack([function(X) for function in self.functions])
 
 
-DecisionFunction = Affine | Expansion | SideBySide
+@dataclass(frozen=True, eq=False)
+class Mixed:
+    """Another function's columns times a vector or a matrix, plus an offset."""
+
+    function: "DecisionFunction"
+    weights: Array
+    offset: float | Array
+
+    def __call__(self, X: Matrix) -> Array:
+        return self.function(X).reshape(X.shape[0], -1) @ self.weights + self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class Ball:
+    """2f(x) − k(x, x), which is R² − ‖φ(x) − w‖² if b = (R² − ‖w‖²)/2."""
+
+    function: "DecisionFunction"
+    kernel: Kernel
+
+    def __call__(self, X: Matrix) -> Array:
+        return 2 * self.function(X) - self.kernel.diagonal(X)
+
+
+DecisionFunction = Affine | Expansion | SideBySide | Mixed | Ball

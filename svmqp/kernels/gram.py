@@ -55,7 +55,7 @@ def pivoted_factor(K: Array, noise: float) -> tuple[Array, Array]:
     return order - 1, np.triu(R[:rank])
 
 
-def factor(K: Array) -> Array:
-    """Features Φ with ΦΦᵀ = K."""
+def factor(K: Array) -> tuple[Array, Array]:
+    """Features Φ with ΦΦᵀ = K, and the rows of Φ that form a lower triangle."""
     order, R = pivoted_factor(K, ZERO_PIVOT * K.diagonal().max())
-    return R.T[np.argsort(order)] if len(R) else np.zeros((len(K), 1))
+    return R.T[np.argsort(order)] if len(R) else np.zeros((len(K), 1)), order[: len(R)]

@@ -98,11 +98,11 @@ class CSVM(Classifier):
     has_rational_optimum = True
 
     @cached_property
-    def primal(self) -> cp.Problem:
+    def statement(self) -> cp.Problem:
         """min ½‖w‖² + C Σξᵢ  subject to  yᵢ(w·xᵢ + b) ≥ 1 − ξᵢ,  ξᵢ ≥ 0."""
-        w, xi, C = self.w, self.xi, self._C(self.C)
+        f, xi, C = self.f, self.xi, self._C(self.C)
         return cp.Problem(
-            cp.Minimize(cp.sum_squares(w) / 2 + cp.sum(cp.multiply(C, xi))),
+            cp.Minimize(f.norm**2 / 2 + cp.sum(cp.multiply(C, xi))),
             labelled(alpha=self.margins >= 1 - xi, mu=xi >= 0),
         )
 
@@ -134,11 +134,11 @@ class HardMargin(CSVM):
         return cp.Constant(np.zeros(len(self.data)), name="xi")
 
     @cached_property
-    def primal(self) -> cp.Problem:
+    def statement(self) -> cp.Problem:
         """min ½‖w‖²  subject to  yᵢ(w·xᵢ + b) ≥ 1."""
         counted = self.data.weights > 0
         margins = self.margins if counted.all() else self.margins[counted]
-        return cp.Problem(cp.Minimize(cp.sum_squares(self.w) / 2), labelled(alpha=margins >= 1))
+        return cp.Problem(cp.Minimize(self.f.norm**2 / 2), labelled(alpha=margins >= 1))
 
     @cached_property
     def dual(self) -> cp.Problem:
@@ -156,11 +156,11 @@ class SquaredHinge(CSVM):
     has_rational_optimum = False
 
     @cached_property
-    def primal(self) -> cp.Problem:
+    def statement(self) -> cp.Problem:
         """min ½‖w‖² + C Σξᵢ²  subject to  yᵢ(w·xᵢ + b) ≥ 1 − ξᵢ.  ξᵢ ≥ 0 follows unasked."""
-        w, xi, C = self.w, self.xi, self._C(self.C)
+        f, xi, C = self.f, self.xi, self._C(self.C)
         return cp.Problem(
-            cp.Minimize(cp.sum_squares(w) / 2 + cp.sum(cp.multiply(C, cp.square(xi)))),
+            cp.Minimize(f.norm**2 / 2 + cp.sum(cp.multiply(C, cp.square(xi)))),
             labelled(alpha=self.margins >= 1 - xi),
         )
 

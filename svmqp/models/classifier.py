@@ -9,8 +9,8 @@ import numpy as np
 
 from svmqp.arrays import Array
 from svmqp.data.training import TrainingData
+from svmqp.functions import Embedding
 from svmqp.kernels.functions import KernelLike
-from svmqp.models.embedding import Embedding
 from svmqp.models.preset import Preset
 
 ROLES = np.array(["outside margin", "on margin", "inside margin", "misclassified"])
@@ -28,7 +28,7 @@ class Classifier(Preset):
     @cached_property
     def margins(self) -> cp.Expression:
         """yᵢ(w·xᵢ + b)"""
-        return cp.multiply(self._y, self._X @ self.w + self.b)
+        return cp.multiply(self._y, self._scores(self.b))
 
     @property
     def _w_of_alpha(self) -> cp.Expression:
@@ -36,4 +36,12 @@ class Classifier(Preset):
         return self._X.T @ cp.multiply(self._y, self.alpha)
 
     def roles(self, side: Array, decision: Array) -> Array:
-        return ROLES[side + 1 + ((side > 0) & ((decision > 0) != (self.y > 0)))]
+        return classifier_roles(side, decision, self.y)
+
+
+def classifier_roles(side: Array | None, decision: Array, y: Array) -> Array:
+    """Without a margin, a row is only right or wrong."""
+    is_wrong = (decision > 0) != (y > 0)
+    if side is None:
+        return np.where(is_wrong, "misclassified", "correct")
+    return ROLES[side + 1 + ((side > 0) & is_wrong)]

@@ -14,7 +14,7 @@ from svmqp.certify import kkt
 from svmqp.data import validate
 from svmqp.kernels.functions import KernelLike
 from svmqp.models.c_svm import SOFT_MARGIN
-from svmqp.models.classifier import Classifier
+from svmqp.models.classifier import Classifier, classifier_roles
 from svmqp.models.model import Model
 from svmqp.models.multiclass import for_every_class
 from svmqp.models.preset import labelled
@@ -77,11 +77,11 @@ class Logistic(Classifier):
     }
 
     @cached_property
-    def primal(self) -> cp.Problem:
+    def statement(self) -> cp.Problem:
         """min ½‖w‖² + C Σ log(1 + exp ξᵢ)  subject to  yᵢ(w·xᵢ + b) ≥ −ξᵢ."""
-        w, xi, C = self.w, self.xi, self._C(self.C)
+        f, xi, C = self.f, self.xi, self._C(self.C)
         return cp.Problem(
-            cp.Minimize(cp.sum_squares(w) / 2 + cp.sum(cp.multiply(C, cp.logistic(xi)))),
+            cp.Minimize(f.norm**2 / 2 + cp.sum(cp.multiply(C, cp.logistic(xi)))),
             labelled(alpha=self.margins >= -xi),
         )
 
@@ -104,4 +104,4 @@ class Logistic(Classifier):
         return Box(space, self.y, np.zeros(len(self.y)), losses.Logistic(self._penalties(self.C)))
 
     def roles(self, side: Array, decision: Array) -> Array:
-        return np.where((decision > 0) != (self.y > 0), "misclassified", "correct")
+        return classifier_roles(None, decision, self.y)

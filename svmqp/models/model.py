@@ -1,23 +1,27 @@
 """The interface that every model has. The verbs, the engines and the views use nothing else."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import cvxpy as cp
 import numpy as np
 
-from svmqp.arrays import Array, Matrix, read_only
+from svmqp.arrays import Array, Matrix, dense, read_only
 from svmqp.box import Box
 from svmqp.certify.certificate import CONIC_TOLERANCE, TOLERANCE
-from svmqp.data.training import DaskData
+from svmqp.data.training import DaskData, TrainingData
 from svmqp.display import Displayed
 from svmqp.duality import trees
 from svmqp.duality.dualised import Dualised
 from svmqp.duality.expressions import as_problem
+from svmqp.duality.labels import Labels
 from svmqp.errors import InputError, NotApplicable
+from svmqp.functions import Basis, Embedding, Function, bases_of, in_coordinates, variables_in
 from svmqp.kernels.functions import Kernel
+from svmqp.models.outline import Outline
+from svmqp.reduction import Epigraph, Reader
 
 if TYPE_CHECKING:
     from svmqp.models.preset import Preset
@@ -27,9 +31,9 @@ if TYPE_CHECKING:
 class Model(Displayed):
     """A convex problem for `check`, `solve`, `audit`, `derive` and the other verbs.
 
-    A model comes from a function such as `c_svm`, or from `subject_to` or `penalize`. It never
-    changes, and it can be pickled and copied. Asking it for something that it lacks, such as one
-    `w` for several classes, raises an `InputError` that is also an `AttributeError`.
+    A model comes from a function such as `c_svm` or `minimize`, or from `subject_to` or `penalize`.
+    It never changes, and it can be pickled and copied. Asking it for something that it lacks, such
+    as one `w` for several classes, raises an `InputError` that is also an `AttributeError`.
 
     Examples
     --------
@@ -42,7 +46,7 @@ class Model(Displayed):
 
     title: ClassVar[str]
     advice: ClassVar[str] = ""  # for a user who asks for something that this model lacks
-    has_rows: ClassVar[bool] = False  # in memory, and so a `preset`
+    has_preset: ClassVar[bool] = False
     has_rational_optimum: ClassVar[bool] = False  # if its data is rational
 
     def _lacks(self, name: str) -> NotApplicable:
@@ -51,9 +55,25 @@ class Model(Displayed):
     # The problem, in each of its forms.
 
     @property
+    def statement(self) -> cp.Problem:
+        """The primal as it was written, in which f(points) and f.norm stand for themselves."""
+        raise self._lacks("primal")
+
+    @cached_property
+    def bases(self) -> dict[Function, Basis]:
+        """Each function in the statement, with its points."""
+        return bases_of(self.statement)
+
+    @cached_property
+    def labels(self) -> Labels:
+        """The names of the variables and the multipliers."""
+        implicit = [b.placeholder for b in self.bases.values() if not b.function.is_explicit]
+        return Labels.for_problem(self.statement, implicit + variables_in(self.statement))
+
+    @cached_property
     def primal(self) -> cp.Problem:
         """The primal, as an ordinary CVXPY problem."""
-        raise self._lacks("primal")
+        return in_coordinates(self.statement, self.bases)
 
     @cached_property
     def dual(self) -> cp.Problem:
@@ -63,7 +83,23 @@ class Model(Displayed):
     @cached_property
     def dualised(self) -> Dualised:
         """The primal, its Lagrangian and its dual, as symbolic expressions."""
-        return Dualised.of(self.primal)
+        primal, labels = self.primal, self.labels
+        of_w = {basis.w.id: labels.of(basis.placeholder) for basis in self.bases.values()}
+        return Dualised.of(primal, replace(labels, variables=labels.variables | of_w))
+
+    @property
+    def epigraph(self) -> Epigraph | None:
+        """The primal in numbers, at its Parameters' present values, if engines are to read it."""
+        return None
+
+    def _read(self) -> Epigraph:
+        trees.require_values(parameters := self.statement.parameters())
+        now = [np.asarray(dense(parameter.value)).tobytes() for parameter in parameters]
+        then, form = vars(self).get("_last_read", (None, None))
+        if then != now:
+            form = Epigraph(self.statement, Reader(self.bases, self.labels))
+            vars(self)["_last_read"] = now, form
+        return form
 
     @property
     def box(self) -> Box | None:
@@ -88,12 +124,16 @@ class Model(Displayed):
     @property
     def default_tol(self) -> float:
         """The tolerance that `check` and `solve` use unless they are given one."""
-        is_exact = (
-            self.parts or self.dask_data or self.box is not None or self.dualised.is_quadratic
-        )
-        return TOLERANCE if is_exact else CONIC_TOLERANCE
+        if self.parts or self.dask_data or self.box is not None:
+            return TOLERANCE
+        return TOLERANCE if (self.epigraph or self.dualised).is_quadratic else CONIC_TOLERANCE
 
     # The data and the symbols, which a variant shares with the preset that it extends.
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether it has `training` rows in memory."""
+        return self.has_preset
 
     @property
     def preset(self) -> "Preset":
@@ -101,41 +141,71 @@ class Model(Displayed):
         raise self._lacks("rows in memory")
 
     @property
+    def training(self) -> TrainingData:
+        """The rows, their targets and their classes."""
+        return self.preset.data
+
+    @property
+    def outline(self) -> Outline:
+        """Which of a formulation's points are training rows, and their labels or targets."""
+        raise self._lacks("outline")
+
+    @property
+    def caption(self) -> str:
+        """The model's name and its settings, for a title."""
+        return self.preset.caption
+
+    @property
     def X(self) -> Matrix:
         """The training rows."""
-        return read_only(X) if isinstance(X := self.preset.data.X, np.ndarray) else X
+        return read_only(X) if isinstance(X := self.training.X, np.ndarray) else X
 
     @property
     def y(self) -> Array:
         """Each row's target: ±1 for two classes, or its position in `classes` for more."""
-        return read_only(self.preset.data.y)
+        return read_only(self.training.y)
 
     @property
     def classes(self) -> Array:
         """The labels in sorted order. Of two, the later is y = +1."""
-        if self.preset.data.task != "classification":
+        if self.training.task != "classification":
             raise self._lacks("classes")
-        return self.preset.data.classes
+        return self.training.classes
+
+    @property
+    def embedded(self) -> Embedding:
+        """The rows as the kernel sees them."""
+        return self.preset.embedding
 
     @property
     def kernel(self) -> Kernel:
         """The kernel, which is `Linear()` if none was given."""
-        return self.preset.embedding.kernel
+        return self.embedded.kernel
 
     @property
     def features(self) -> Matrix:
         """The rows φ(xᵢ) that w multiplies: X, a feature map's image, or a factor of K."""
-        return self.preset.embedding.features
+        return self.embedded.features
 
     @property
     def feature_names(self) -> list[str] | None:
         """What each entry of w multiplies, or None if the features are not explicit."""
-        return self.preset.embedding.feature_names(self.preset.data.names)
+        return self.embedded.feature_names(self.training.names)
 
-    def _shared(self, name: str) -> cp.Expression:
-        if not self.has_rows or self.parts or self.preset is self or not hasattr(self.preset, name):
+    def _shared(self, name: str) -> Any:
+        if (
+            not self.has_preset
+            or self.parts
+            or self.preset is self
+            or not hasattr(self.preset, name)
+        ):
             raise self._lacks(name)
         return getattr(self.preset, name)
+
+    @property
+    def f(self) -> Function:
+        """The decision function, for terms such as `f(points)` and `f.norm` under any kernel."""
+        return self._shared("f")
 
     @property
     def w(self) -> cp.Variable:
@@ -182,8 +252,8 @@ class Model(Displayed):
         Parameters
         ----------
         *unnamed, **named : cvxpy.Constraint, or a list of them
-            Convex constraints in `w`, `b`, `xi`, `margins` and variables of your own. Each keyword
-            names a multiplier.
+            Convex constraints in `f`, `w`, `b`, `xi`, `margins` and variables of your own. Each
+            keyword names a multiplier.
 
         Returns
         -------
@@ -206,7 +276,7 @@ class Model(Displayed):
         Parameters
         ----------
         *terms : cvxpy.Expression
-            Convex numbers in `w`, `b`, `xi`, `margins` and variables of your own.
+            Convex numbers in `f`, `w`, `b`, `xi`, `margins` and variables of your own.
 
         Returns
         -------
@@ -225,6 +295,11 @@ class Model(Displayed):
     def rebuilt(self, **changes: object) -> "Model":
         """The same formulation with other `data` and `embedding`, or other settings such as `C`."""
         raise self._lacks("rows in memory")
+
+    @property
+    def centre(self) -> tuple[Array, float] | None:
+        """A typical row's features and a typical target, if these are best subtracted first."""
+        return None
 
     def centred(self) -> "Model":
         """The same problem on centred features and targets, where rounding costs fewer digits."""
@@ -251,13 +326,14 @@ class Model(Displayed):
         >>> svmqp.solve(model.on_rows([0, 3])).w
         array([0.5])
         """
+        preset = self.preset
         if self.has_terms_by_row:
             raise InputError("Terms in xi or margins are tied to the rows. Add them after on_rows.")
         try:
             rows = np.arange(len(self.y))[rows,].reshape(-1)
         except IndexError as error:
             raise InputError(f"These are not rows of the model: {error}.") from None
-        data, embedding = self.preset.among(rows)
+        data, embedding = preset.among(rows)
         return self.rebuilt(data=data.validated(), embedding=embedding)
 
     # A preset's functions at given numbers.
@@ -349,7 +425,7 @@ class Model(Displayed):
 class Composite(Model):
     """A model that is made from a preset, whose own symbols and settings it passes on."""
 
-    has_rows = True
+    has_preset = True
 
     @property
     def rho(self) -> cp.Variable:
@@ -369,4 +445,5 @@ class Composite(Model):
 
 
 def _has_variables(value: object) -> bool:
-    return isinstance(value, cp.Expression) and bool(value.variables())
+    is_expression = isinstance(value, cp.Expression) and not value.is_constant()
+    return is_expression or isinstance(value, Function)

@@ -84,12 +84,12 @@ class NuSVM(Classifier):
         return cp.Variable(name="rho")
 
     @cached_property
-    def primal(self) -> cp.Problem:
+    def statement(self) -> cp.Problem:
         """min ½‖w‖² − νρ + C Σξᵢ  subject to  yᵢ(w·xᵢ + b) ≥ ρ − ξᵢ,  ξᵢ ≥ 0,  with C = 1/n."""
-        w, xi, rho = self.w, self.xi, self.rho
+        f, xi, rho = self.f, self.xi, self.rho
         nu, C = cp.Constant(self.nu, name="nu"), self._C(1 / self.data.weights.sum())
         return cp.Problem(
-            cp.Minimize(cp.sum_squares(w) / 2 - nu * rho + cp.sum(cp.multiply(C, xi))),
+            cp.Minimize(f.norm**2 / 2 - nu * rho + cp.sum(cp.multiply(C, xi))),
             labelled(alpha=self.margins >= rho - xi, mu=xi >= 0),
         )
 

@@ -12,9 +12,9 @@ from svmqp.box import Box, Hinge, Space
 from svmqp.certify import kkt
 from svmqp.data import validate
 from svmqp.data.training import TrainingData
+from svmqp.functions import Embedding
 from svmqp.kernels.functions import KernelLike
 from svmqp.models.c_svm import SOFT_MARGIN
-from svmqp.models.embedding import Embedding
 from svmqp.models.model import Model
 from svmqp.models.preset import Preset, labelled
 
@@ -83,12 +83,12 @@ class OneClass(Preset):
         return -self.rho
 
     @cached_property
-    def primal(self) -> cp.Problem:
+    def statement(self) -> cp.Problem:
         """min ½‖w‖² − ρ + C Σξᵢ  subject to  w·xᵢ ≥ ρ − ξᵢ,  ξᵢ ≥ 0,  with C = 1/(νn)."""
-        w, xi, rho, X, C = self.w, self.xi, self.rho, self._X, self._C(self.C)
+        f, xi, rho, C = self.f, self.xi, self.rho, self._C(self.C)
         return cp.Problem(
-            cp.Minimize(cp.sum_squares(w) / 2 - rho + cp.sum(cp.multiply(C, xi))),
-            labelled(alpha=X @ w >= rho - xi, mu=xi >= 0),
+            cp.Minimize(f.norm**2 / 2 - rho + cp.sum(cp.multiply(C, xi))),
+            labelled(alpha=self._scores(None) >= rho - xi, mu=xi >= 0),
         )
 
     @cached_property
@@ -107,4 +107,8 @@ class OneClass(Preset):
         return {"rho": -float(offsets[0])}
 
     def roles(self, side: Array, decision: Array) -> Array:
-        return np.array(["inlier", "on boundary", "outlier"])[side + 1]
+        return novelty_roles(side)
+
+
+def novelty_roles(side: Array) -> Array:
+    return np.array(["inlier", "on boundary", "outlier"])[side + 1]

@@ -1,13 +1,20 @@
 """Any cvxpy.Problem as a model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cvxpy as cp
 
 from svmqp.arrays import Array
 from svmqp.display import Block, Paragraph
+from svmqp.duality import trees
 from svmqp.errors import InputError, listing
+from svmqp.functions import variables_in
+from svmqp.models.formulation import require_convex
 from svmqp.models.model import Model
+from svmqp.reduction import Epigraph
+
+TALL = 1000  # rows; a smaller problem goes straight to a conic solver
 
 
 def as_model(given: Model | cp.Problem) -> Model:
@@ -26,9 +33,23 @@ class PlainProblem(Model):
     title = "CVXPY problem"
 
     @property
-    def primal(self) -> cp.Problem:
+    def statement(self) -> cp.Problem:
         return self.problem
 
+    @cached_property
+    def _is_tall_and_convex(self) -> bool:
+        leaves = trees.leaves(self.problem)
+        is_tall = max((leaf.shape[0] for leaf in leaves if leaf.shape), default=0) >= TALL
+        if not is_tall or not trees.minimises(self.problem):
+            return False
+        for part in (self.problem.objective, *self.problem.constraints):
+            require_convex(part)
+        return True
+
+    @property
+    def epigraph(self) -> Epigraph | None:
+        return self._read() if self._is_tall_and_convex else None
+
     def _describe(self, lines: Array | None = None) -> list[Block]:
-        names = listing(variable.name() for variable in self.problem.variables())
+        names = listing(variable.name() for variable in variables_in(self.problem))
         return [Paragraph(f"Model: a CVXPY problem in {names}.")]

@@ -18,8 +18,8 @@ from svmqp.data.training import TrainingData
 from svmqp.display import Block, Paragraph
 from svmqp.duality.trees import value_at
 from svmqp.errors import InputError
+from svmqp.functions import Embedding, Function, Scores
 from svmqp.kernels.functions import Linear
-from svmqp.models.embedding import Embedding
 from svmqp.models.model import Model
 from svmqp.models.variant import Variant
 
@@ -36,7 +36,7 @@ class Preset(Model, ABC):
     data: TrainingData
     embedding: Embedding
 
-    has_rows = True
+    has_preset = True
     has_probabilities: ClassVar[bool] = False
     solves_for_margin: ClassVar[bool] = False  # as the ν-SVM does for ρ
     formulas: ClassVar[Mapping[str, str]]  # the KKT conditions, in this model's notation
@@ -75,10 +75,10 @@ class Preset(Model, ABC):
     # New models from this one.
 
     def subject_to(self, *unnamed: cp.Constraint, **named: cp.Constraint) -> Model:
-        return Variant(self).subject_to(*unnamed, **named)
+        return Variant(base=self).subject_to(*unnamed, **named)
 
     def penalize(self, *terms: cp.Expression) -> Model:
-        return Variant(self).penalize(*terms)
+        return Variant(base=self).penalize(*terms)
 
     def rebuilt(self, **changes: Any) -> "Preset":
         return replace(self, **changes)
@@ -94,8 +94,16 @@ class Preset(Model, ABC):
     # The symbols of the two CVXPY problems.
 
     @cached_property
+    def f(self) -> Function:
+        return Function.on(self.embedding, self.data.names, self.b)
+
+    @property
     def w(self) -> cp.Variable:
-        return cp.Variable(self.features.shape[1], name="w")
+        return self.f.weights
+
+    def _scores(self, b: cp.Expression | None) -> cp.Expression:
+        """w·xᵢ + b at each row."""
+        return Scores(self.f, self.embedding, (len(self.data),), b)
 
     @cached_property
     def b(self) -> cp.Expression:
@@ -111,8 +119,9 @@ class Preset(Model, ABC):
 
     @property
     def variables(self) -> dict[str, cp.Variable]:
-        """The primal's variables by name."""
-        symbols = (getattr(self, name, 0) for name in ("w", "b", "xi", "rho", "epsilon"))
+        """The primal's variables by name, but for a w whose coordinates mean nothing."""
+        names = ["w"] * self.embedding.explicit + ["b", "xi", "rho", "epsilon"]
+        symbols = (getattr(self, name, 0) for name in names)
         return {v.name(): v for s in symbols if isinstance(s, cp.Expression) for v in s.variables()}
 
     @cached_property

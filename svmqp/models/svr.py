@@ -16,9 +16,9 @@ from svmqp.box import Box, Hinge, Space
 from svmqp.certify import kkt
 from svmqp.data import validate
 from svmqp.data.training import TrainingData
+from svmqp.functions import Embedding
 from svmqp.kernels.functions import KernelLike
 from svmqp.models.c_svm import SOFT_MARGIN
-from svmqp.models.embedding import Embedding
 from svmqp.models.model import Model
 from svmqp.models.preset import Preset, labelled
 
@@ -126,14 +126,14 @@ class Regressor(Preset):
     def alpha(self) -> cp.Expression:
         return cp.vstack([cp.Variable(len(self.y), name=name) for name in ("alpha", "alpha_star")])
 
-    def _primal(self, epsilon: cp.Expression, tube_cost: cp.Expression = 0) -> cp.Problem:
-        w, b, (xi, xi_star) = self.w, self.b, self.xi.variables()
-        X, t, C = self._X, cp.Constant(self.data.y, name="t"), self._C(self.C)
+    def _statement(self, epsilon: cp.Expression, tube_cost: cp.Expression = 0) -> cp.Problem:
+        f, scores, (xi, xi_star) = self.f, self._scores(self.b), self.xi.variables()
+        t, C = cp.Constant(self.data.y, name="t"), self._C(self.C)
         return cp.Problem(
-            cp.Minimize(cp.sum_squares(w) / 2 + cp.sum(cp.multiply(C, xi + xi_star)) + tube_cost),
+            cp.Minimize(f.norm**2 / 2 + cp.sum(cp.multiply(C, xi + xi_star)) + tube_cost),
             labelled(
-                alpha=t - (X @ w + b) <= epsilon + xi,
-                alpha_star=X @ w + b - t <= epsilon + xi_star,
+                alpha=t - scores <= epsilon + xi,
+                alpha_star=scores - t <= epsilon + xi_star,
                 mu=xi >= 0,
                 mu_star=xi_star >= 0,
             ),
@@ -171,8 +171,12 @@ class Regressor(Preset):
         )
 
     def roles(self, side: Array, decision: Array) -> Array:
-        cases = [side[0] > 0, side[1] > 0, side.max(axis=0) == 0]
-        return np.select(cases, ["above tube", "below tube", "on tube"], "inside tube")
+        return tube_roles(side)
+
+
+def tube_roles(side: Array) -> Array:
+    cases = [side[0] > 0, side[1] > 0, side.max(axis=0) == 0]
+    return np.select(cases, ["above tube", "below tube", "on tube"], "inside tube")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -184,9 +188,9 @@ class EpsilonSVR(Regressor):
     has_rational_optimum = True
 
     @cached_property
-    def primal(self) -> cp.Problem:
+    def statement(self) -> cp.Problem:
         """min ½‖w‖² + C Σ(ξᵢ + ξᵢ*)  subject to  −ε − ξᵢ* ≤ tᵢ − f(xᵢ) ≤ ε + ξᵢ,  ξ, ξ* ≥ 0."""
-        return self._primal(cp.Constant(float(self.epsilon), name="epsilon"))
+        return self._statement(cp.Constant(float(self.epsilon), name="epsilon"))
 
     @cached_property
     def dual(self) -> cp.Problem:
@@ -215,9 +219,11 @@ class NuSVR(Regressor):
         return self.C * self.nu * self.data.weights.sum()
 
     @cached_property
-    def primal(self) -> cp.Problem:
+    def statement(self) -> cp.Problem:
         """The ε-SVR's primal plus Cνn·ε, with ε as a variable."""
-        return self._primal(self.epsilon, cp.Constant(self.tube_penalty, name="B") * self.epsilon)
+        return self._statement(
+            self.epsilon, cp.Constant(self.tube_penalty, name="B") * self.epsilon
+        )
 
     @cached_property
     def dual(self) -> cp.Problem:

@@ -1,8 +1,9 @@
 """What the verbs return: a result, its solution, and the predictor in that."""
 
-from svmqp.results.assemble import from_answer, from_named
+from svmqp.results.assemble import from_answer, from_candidate, from_named
 from svmqp.results.predictor import Predictor
 from svmqp.results.proof import Fractions, Proof
-from svmqp.results.result import Attempt, Result, joined, result_of
+from svmqp.results.result import Attempt, Result, joined, result_of, uncentred
 from svmqp.results.shortfall import certified, shortfall
 from svmqp.results.solution import Solution, Traffic
+from svmqp.results.trained import Trained

@@ -3,16 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import cvxpy as cp
 import numpy as np
 
 from svmqp.arrays import EXACT, Array
 from svmqp.box import Answer
 from svmqp.certify.certificate import Certificate, summed
-from svmqp.kernels.decision import DecisionFunction, Expansion, SideBySide
+from svmqp.duality.trees import evaluated
+from svmqp.functions import Function, variables_in
+from svmqp.kernels.decision import Affine, DecisionFunction, Expansion, Mixed, SideBySide
 from svmqp.models import Model, Preset
-from svmqp.results.fit import Fit
+from svmqp.models.formulation import Formulation
+from svmqp.reduction import Candidate, Epigraph
+from svmqp.results.fit import BOUNDARY_PADDING, Fit
+from svmqp.results.outlined import OutlinedFit
 from svmqp.results.predictor import Predictor
 from svmqp.results.solution import Solution
+from svmqp.results.trained import Trained, decision_function
 
 
 def from_answer(
@@ -21,26 +28,129 @@ def from_answer(
     return Solution(model, certificate, method, steps, Fit(model, answer, certificate.ok))
 
 
+def from_candidate(
+    model: Model,
+    form: Epigraph,
+    at: Candidate,
+    certificate: Certificate,
+    method: str,
+    steps: int,
+    known: Mapping[str, Array] | None = None,
+) -> Solution:
+    """From numbers for an epigraph form of the model, and any multipliers `known` apart."""
+    values = {
+        model.labels.of(v): at.values.get(form.reader.unknown(v), np.zeros(v.size)).reshape(
+            v.shape, order="F"
+        )
+        for v in variables_in(model.statement)
+    }
+    multipliers = {name: stated.multiplier(at.multipliers) for name, stated in form.stated.items()}
+    multipliers |= known or {}
+    trained = {}
+    for f, basis in model.bases.items():
+        source = form.reader.scores_of(f)
+        w = values[model.labels.of(basis.w)] if f.is_explicit else at.coefficients[source]
+        shares = np.zeros(0) if model.has_preset else form.shares(source, at.multipliers)
+        trained[f] = Trained.of(
+            basis, w, value_of(model, f.b, values).item(), at.values[source], shares
+        )
+    return replace(
+        from_named(model, values, multipliers, trained, certificate, method), steps=steps
+    )
+
+
+def value_of(model: Model, expression: cp.Expression, values: Mapping[str, Array]) -> Array:
+    return evaluated(
+        expression, lambda variable: values.get(model.labels.of(variable), np.zeros(variable.shape))
+    )
+
+
 def from_named(
     model: Model,
     values: Mapping[str, Array],
     multipliers: Mapping[str, Array],
+    trained: Mapping[Function, Trained],
     certificate: Certificate,
     method: str,
 ) -> Solution:
-    solution = Solution(model, certificate, method, _values=values, _multipliers=multipliers)
-    if not model.has_rows:
-        return solution
-    preset, box = model.preset, model.preset.box
+    solution = Solution(model, certificate, method, 0, None, values, multipliers, _trained=trained)
+    if model.has_preset:
+        return replace(
+            solution, _fit=_variants_fit(solution, values, multipliers, trained[model.f])
+        )
+    return (
+        _with_outline(solution, model)
+        if isinstance(model, Formulation) and model.has_rows
+        else solution
+    )
+
+
+def _variants_fit(
+    s: Solution, values: Mapping[str, Array], multipliers: Mapping[str, Array], trained: Trained
+) -> Fit:
+    preset, box, count = s.model.preset, s.model.preset.box, len(s.model.y)
     raw = preset.margin_multipliers(multipliers)
-    noise = max(min(certificate.error, certificate.tol), EXACT)
-    alpha = raw if model.has_terms_in_xi else box.capped(raw, noise)  # such terms move the cap
-    w = values["w"] if preset.embedding.explicit else box.combine(raw)
+    noise = max(min(s.certificate.error, s.certificate.tol), EXACT)
+    alpha = raw if s.model.has_terms_in_xi else box.capped(raw, noise)  # such terms move the cap
+    w, scores = (
+        trained.w if preset.embedding.explicit else trained.w[:count],
+        trained.scores[:count],
+    )
+    if preset.embedding.explicit and box.coordinates.centre.any():
+        scores = box.space.scores(w)
     widths = {name: float(values[name]) for name in preset.variables.keys() & {"rho", "epsilon"}}
     relative = preset.relative_offsets(**widths) if len(box.totals) > 1 else np.zeros(1)
     offsets = preset.intercept(values) - preset.shift(box, w) + relative
-    answer = Answer(w, offsets, alpha, box.space.scores(w), np.column_stack([offsets] * 2))
-    return replace(solution, _fit=Fit(preset, answer, certificate.ok, noise))
+    answer = Answer(w, offsets, alpha, scores, np.column_stack([offsets] * 2))
+    return Fit(
+        preset, answer, s.certificate.ok, noise, None if preset.embedding.explicit else trained
+    )
+
+
+def _with_outline(s: Solution, model: Formulation) -> Solution:
+    outline, readout = model.outline, model.readout
+    assert readout is not None
+    data, trained, b = (
+        outline.data,
+        s._trained[model.f],
+        value_of(model, model.f.b, s.values).item(),
+    )
+    thresholds = (
+        np.zeros(0) if readout.thresholds is None else value_of(model, readout.thresholds, s.values)
+    )
+    function = decision_function(readout, s._trained, thresholds)
+    fitted = trained.scores[outline.rows] + trained.function.offset
+    if outline.rule == "ball":
+        fitted = 2 * fitted - model.kernel.diagonal(data.X)
+    fit = None if outline.rule in ("largest", "rank") else OutlinedFit(outline, trained, b, fitted)
+    if fit and data.task == "novelty detection":  # so that no row on the boundary is an outlier
+        function = Mixed(
+            function,
+            np.ones(1),
+            float(
+                np.abs(fitted[fit.roles == "on boundary"]).max(initial=0) * 2
+                + BOUNDARY_PADDING * abs(b)
+            ),
+        )
+    predictor = Predictor(function, data.task, data.classes, data.X.shape[1], data.names)
+    return replace(s, _fit=fit, _predictor=predictor)
+
+
+def from_centred(model: Model, s: Solution) -> Solution:
+    """The model's solution, from that of `model.centred()`."""
+    assert model.centre is not None
+    (centre, offset), twin = model.centre, s._trained[s.model.f]
+    at_centre = float(twin.function.offset) + offset
+    own = replace(twin, function=Affine(model.embedded.feature_map, centre, twin.w, at_centre))
+    trained = {
+        model.f if f is s.model.f else f: own if t is twin else t for f, t in s._trained.items()
+    }
+    values = {**s.values, model.labels.of(model.f.b): at_centre - centre @ twin.w}
+    s = replace(s, model=model, _values=values, _trained=trained)
+    if isinstance(s._fit, Fit):
+        return replace(s, _fit=replace(s._fit, preset=model.preset))
+    assert isinstance(model, Formulation)
+    return _with_outline(s, model)
 
 
 def from_parts(model: Model, solutions: Sequence[Solution]) -> Solution:
@@ -52,7 +162,7 @@ def from_parts(model: Model, solutions: Sequence[Solution]) -> Solution:
 
 
 def _joined(whole: Preset, solutions: Sequence[Solution]) -> DecisionFunction:
-    fits = [solution.fit for solution in solutions]
+    fits = [solution.box_fit for solution in solutions]
     if any(fit.preset.embedding.explicit for fit in fits):
         return SideBySide(tuple(fit.function for fit in fits))
     # The parts share most support vectors, so each kernel value is computed once.

@@ -1,7 +1,7 @@
 """A decision function at its own training rows: each row's multiplier, slack and role."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from svmqp.box.answers import NEAR_MARGIN
 from svmqp.display import point
 from svmqp.kernels.decision import Affine, Expansion
 from svmqp.models import Preset
+from svmqp.results.trained import Trained
 
 ROUNDING_ERRORS = 16  # that a row's margin may hold while it still counts as just met
 BOUNDARY_PADDING = 1e-12  # of ρ, so that rounding turns no row on the boundary into an outlier
@@ -23,6 +24,7 @@ class Fit:
     answer: Answer
     is_certified: bool
     noise: float = 0.0  # relative, of an answer to a variant; a box answer has none
+    trained: Trained | None = None  # a variant's f under a kernel, which may lean on other points
 
     def shaped(self, values: Array) -> Array:
         return values.reshape(self.preset.alpha_shape)
@@ -56,12 +58,22 @@ class Fit:
 
     @property
     def w_norm(self) -> float:
+        if self.trained:
+            return self.trained.norm
         return float(np.sqrt(self.preset.box.space.norm_squared(self.answer.w, self.answer.scores)))
 
     @property
     def margin_width(self) -> float:
         half = self.margin if self.preset.solves_for_margin else 1
         return 2 * half / self.w_norm if self.w_norm else np.inf
+
+    @property
+    def epsilon(self) -> float | None:
+        return self.preset.settings.get("epsilon", self.widths.get("epsilon"))
+
+    @property
+    def alpha(self) -> Array:
+        return self.shaped(self.answer.alpha)
 
     @cached_property
     def beta(self) -> Array:
@@ -108,6 +120,8 @@ class Fit:
         offset = self.answer.offset + self.preset.target_offset
         if self.preset.data.task == "novelty detection":
             offset += self._margin_error + BOUNDARY_PADDING * abs(offset)
+        if self.trained:
+            return replace(self.trained.function, offset=offset)
         return self.preset.embedding.function(self.answer.w, offset)
 
     @cached_property
@@ -122,10 +136,12 @@ class Fit:
     @property
     def _margin_error(self) -> float:
         """How far from the margin the free support vectors were left."""
-        if self.noise:
-            terms = self.preset.box.target, self.answer.scores, self.answer.offsets
-            return self.noise * sum(np.median(np.abs(term)) for term in terms)
-        return np.abs(self._violations[self._is_free]).max(initial=0) * self.is_certified
+        errors = np.abs(self._violations[self._is_free]) * self.is_certified
+        if not self.noise:
+            return errors.max(initial=0)
+        terms = self.preset.box.target, self.answer.scores, self.answer.offsets
+        size = sum(np.median(np.abs(term)) for term in terms)
+        return errors[errors <= NEAR_MARGIN * size].max(initial=self.noise * size)
 
     @cached_property
     def _side(self) -> Array:
@@ -140,7 +156,7 @@ class Fit:
     @property
     def notes(self) -> tuple[str, ...]:
         notes = []
-        if not self.answer.w.any():
+        if not (self.trained or self.answer).w.any():
             notes.append("w = 0, so there is no hyperplane: every point gets the same prediction.")
         if self.noise:  # the rest is true only of a preset
             return tuple(notes)

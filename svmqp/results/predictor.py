@@ -164,11 +164,7 @@ class Predictor:
 
     def _by_rows(self, X: Any, work: Callable[[Matrix], Array]) -> Array:
         """Do the work on rows whose columns are as in training, or on each of their blocks."""
-        given, names = validate.column_names(X), self.names
-        if names and given and given != names and len(set(names)) == len(names):
-            if missing := [name for name in names if name not in given]:
-                raise InputError(f"The rows lack the column {missing[0]!r}, which the model uses.")
-            X = X[[X.columns[given.index(name)] for name in names]]
+        X = validate.by_name(X, self.names)
         if not is_dask(X):
             return work(X)
         X = validate.dask_rows(X)

@@ -9,7 +9,7 @@ from svmqp.arrays import Array
 from svmqp.certify.certificate import Certificate, bounds, headline, summed
 from svmqp.display import Block, Paragraph, describe
 from svmqp.models import Model
-from svmqp.results.assemble import from_parts
+from svmqp.results.assemble import from_centred, from_parts
 from svmqp.results.solution import Solution, facts, parts_table
 
 
@@ -91,6 +91,13 @@ def result_of(
     """A result with the solution's own certificate, unless another is given."""
     c = certificate or solution.certificate
     return Result(c.p, c.d, c.gap, c.kkt, c.tol, solution, tuple(attempts), tuple(notes))
+
+
+def uncentred(model: Model, result: Result) -> Result:
+    """The model's result, from that of `model.centred()`."""
+    note = "Solved and judged on centred data, whose b is the score at the centre."
+    solution = from_centred(model, result.solution)
+    return replace(result, solution=solution, notes=(*result.notes, note))
 
 
 def joined(model: Model, results: Sequence[Result]) -> Result:

@@ -24,9 +24,10 @@ def shortfall(solution: Solution) -> str:
     if any(condition.name == DUAL_SLATER for condition in certificate.kkt):
         return "The fit is not certified: the objective may approach its best and never reach it."
     if model.has_rows:
+        reach = f" (X reaches {max(model.X.max(), -model.X.min()):.3g})"
+    if model.has_preset:
         if certificate.p == np.inf and model.preset.settings.get("C") == np.inf:
             return "The fit is not certified: rounding hides any hard margin. Use a finite C."
-        reach = f" (X reaches {max(model.X.max(), -model.X.min()):.3g})"
         if model.preset.solves_for_margin:
             nu = " A ν that is too small leaves w near 0."
     return (

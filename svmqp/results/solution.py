@@ -11,10 +11,13 @@ import numpy as np
 from svmqp.arrays import Array, Matrix, read_only
 from svmqp.certify.certificate import Certificate, bounds, headline
 from svmqp.display import MAX_LISTED, Block, Displayed, Paragraph, Table, describe, point
-from svmqp.errors import NotApplicable
+from svmqp.errors import InputError, NotApplicable
+from svmqp.functions import Function
 from svmqp.models import PRESETS_OWN, Model, part_name
 from svmqp.results.fit import Fit
+from svmqp.results.outlined import OutlinedFit
 from svmqp.results.predictor import Predictor
+from svmqp.results.trained import Trained
 
 
 @dataclass(frozen=True)
@@ -63,27 +66,65 @@ class Solution(Displayed):
     certificate: Certificate
     method: str
     steps: int = 0
-    _fit: Fit | None = None  # which gives the next three, unless they were found otherwise
+    _fit: Fit | OutlinedFit | None = (
+        None  # which gives the next three, unless they were found otherwise
+    )
     _values: Mapping[str, Array | float] | None = None
     _multipliers: Mapping[str, Array] | None = None
     _predictor: Predictor | None = None
     parts: Mapping[Hashable, "Solution"] = field(default_factory=dict)
+    _trained: Mapping[Function, Trained] = field(default_factory=dict)
     traffic: Traffic | None = None
 
     @property
     def values(self) -> Mapping[str, Any]:
         """The primal variables by name."""
-        return _frozen(self._values or (self._fit.values if self._fit else {}))
+        return _frozen(self._values or (self._fit.values if isinstance(self._fit, Fit) else {}))
 
     @property
     def multipliers(self) -> Mapping[str, Any]:
         """By name, the rate at which the optimum improves as each left ≤ right is loosened."""
-        return _frozen(self._multipliers or (self._fit.multipliers if self._fit else {}))
+        own = self._multipliers or (self._fit.multipliers if isinstance(self._fit, Fit) else {})
+        return _frozen(own)
 
     @cached_property
     def predictor(self) -> Predictor | None:
         """What it takes to predict. A plain CVXPY problem has none."""
-        return Predictor.of(self._fit.preset, self._fit.function) if self._fit else self._predictor
+        if isinstance(self._fit, Fit):
+            return Predictor.of(self._fit.preset, self._fit.function)
+        return self._predictor
+
+    def value_of(self, f: Function, X: Any) -> Array:
+        """Evaluate any of a formulation's functions, whether it is the one that predicts or not.
+
+        Parameters
+        ----------
+        f : Function
+            One that appears in the model.
+        X : array_like, data frame or sparse matrix
+            The points.
+
+        Returns
+        -------
+        ndarray
+            f(x) for each point.
+
+        Examples
+        --------
+        >>> import svmqp
+        >>> f, g = svmqp.Function(), svmqp.Function(name="g")
+        >>> tied = [f([0, 1]) == [0, 1], g([[0], [1]]) == 2 * f([0, 1])]
+        >>> s = svmqp.solve(svmqp.minimize(f.norm**2 + g.norm**2, tied, predictor=f))
+        >>> s.value_of(g, [3]).round(6)
+        array([6.])
+        """
+        if self.has_fit and self.model.has_preset and f is self.model.f:
+            return self.decision_function(X)
+        if f not in self._trained:
+            raise InputError(f"{f!r} is not a Function of this model.")
+        width = f.first.X.shape[1]
+        own = Predictor(self._trained[f].function, "regression", np.zeros(0), width, f.columns)
+        return own.decision_function(X)
 
     def __getattr__(self, name: str) -> Any:
         """Python also comes here when a property below finds that it does not apply."""
@@ -98,15 +139,24 @@ class Solution(Displayed):
         raise NotApplicable((words + self.model.advice * bool(self.parts)).strip())
 
     @property
-    def fit(self) -> Fit:
-        """The decision function at the training rows, in the form of the box problem."""
+    def fit(self) -> Fit | OutlinedFit:
+        """The decision function at the training rows."""
         if self._fit is None:
             raise AttributeError("fit")
         return self._fit
 
+    @property
+    def box_fit(self) -> Fit:
+        """The same, in the form of a preset's box problem."""
+        if not isinstance(self._fit, Fit):
+            raise AttributeError("box_fit")
+        return self._fit
+
     def _by_margin(self, named: Mapping[str, Any], name: str) -> Array:
         """One entry for each margin, which in regression makes two rows. Absent entries are 0."""
-        shape = self.fit.preset.alpha_shape
+        if isinstance(self._fit, OutlinedFit):  # the user's own, or else what the rows show
+            return named[name] if name in named else read_only(getattr(self._fit, name))
+        shape = self.box_fit.preset.alpha_shape
         if name not in named:
             return read_only(np.zeros(shape))
         return (
@@ -125,19 +175,18 @@ class Solution(Displayed):
 
     @property
     def b_interval(self) -> tuple[float, float]:
-        """The lowest and the highest b that are best for this w."""
+        """A preset's lowest and highest b that are best for this w. Any other model gives b."""
         return self.fit.b_interval
 
     @property
     def rho(self) -> float | None:
         """The margin of a ν-SVM, or the threshold of a one-class SVM."""
-        return self.fit.widths.get("rho", _frozen(self._values or {}).get("rho"))
+        return _frozen(self._values or self.box_fit.widths).get("rho")
 
     @property
     def epsilon(self) -> float | None:
         """Half the height of a regression's tube."""
-        found = _frozen(self._values or self.fit.widths)
-        return self.fit.preset.settings.get("epsilon", found.get("epsilon"))
+        return _frozen(self._values or {}).get("epsilon", self.fit.epsilon)
 
     @property
     def xi(self) -> Array:
@@ -147,7 +196,9 @@ class Solution(Displayed):
     @property
     def alpha(self) -> Array:
         """The margins' multipliers, in the shape of `xi`."""
-        return read_only(self.fit.shaped(self.fit.answer.alpha))
+        if isinstance(self._fit, OutlinedFit):
+            return self._by_margin(self.multipliers, "alpha")
+        return read_only(self.fit.alpha)
 
     @property
     def mu(self) -> Array:
@@ -165,7 +216,7 @@ class Solution(Displayed):
         if not self.parts:
             return np.flatnonzero(self.fit.beta)
         return np.unique(
-            np.concatenate([s.model.preset.data.rows[s.support] for s in self.parts.values()])
+            np.concatenate([s.model.training.rows[s.support] for s in self.parts.values()])
         )
 
     @property
@@ -254,8 +305,15 @@ def facts(s: Solution) -> list[Block]:
     if s.parts:
         count = f"{len(s.support):,} of {len(s.model.y):,}"
         return [Paragraph(f"{count} rows are support vectors of at least one part.")]
-    named = {} if s.has_fit else dict(s.values)
-    added = (item for item in s.multipliers.items() if not (s.has_fit and item[0] in PRESETS_OWN))
+    shown = {*s.model.preset.variables, "w", *PRESETS_OWN} if s.model.has_preset else set()
+    shown |= (
+        {s.model.labels.of(b.placeholder) for b in s.model.bases.values() if not b.points.explicit}
+        if s._trained
+        else set()
+    )
+    shown |= {s.model.f.named(letter) for letter in "wb"} if s.has_fit else set()
+    named = {name: value for name, value in s.values.items() if name not in shown}
+    added = (item for item in s.multipliers.items() if item[0] not in shown)
     named |= {f"price of {name}": multiplier for name, multiplier in added}
     rows = s.fit.summary() if s.has_fit else []
     rows += [[name, point(np.ravel(value))] for name, value in named.items()][:MAX_LISTED]

@@ -140,12 +140,12 @@ class Oracle:
     def _with_alpha(self, values: Values) -> Solution | None:
         """A preset's own w and b with these multipliers, if they give that w."""
         s, preset, d = self.solution, self.model.preset, self.model.dualised
-        box, w = preset.box, s.fit.answer.w
+        box, w = preset.box, s.box_fit.answer.w
         alpha = preset.margin_multipliers({d.label(m): values[m] for m in d.multipliers})
         noise = EXACT**1.5 * box.space.norm_squared(w) + box.space.norm_noise(box.beta(alpha))
         if box.space.norm_squared(box.combine(alpha) - w) > noise:
             return None
-        answer = replace(s.fit.answer, alpha=box.capped(alpha, EXACT))
+        answer = replace(s.box_fit.answer, alpha=box.capped(alpha, EXACT))
         return from_answer(preset, answer, preset.certify(box, answer, s.certificate.tol), s.method)
 
 

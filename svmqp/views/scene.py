@@ -21,7 +21,7 @@ GRID = 90  # evaluations of f along each side of a picture
 # Every model's roles come down to these three marks, and a cross for an error.
 PAST = ("inside margin", "misclassified", "above tube", "below tube", "outlier", "support vector")
 MARKS = {
-    "clear": ("outside margin", "inside tube", "inlier", "correct", "not support"),
+    "clear": ("outside margin", "inside tube", "inlier", "correct", "not support", "point"),
     "on": ("on margin", "on tube", "on boundary"),
     "past": PAST,
 }
@@ -51,22 +51,24 @@ def solution_of(thing: Drawable, several: bool = False) -> Solution:
     s = getattr(thing, "solution", thing)
     if not isinstance(s, Solution):
         raise InputError(f"This picture cannot be drawn from a {type(s).__name__}. Solve it first.")
-    if not (s.has_fit or (several and s.parts)):
+    if not (s.has_fit or (several and s.model.has_rows)):
         raise InputError(f"This picture cannot be drawn for a {s.model.title}. {s.model.advice}")
     return s
 
 
 def scene_of(s: Solution, max_points: int) -> Scene:
-    data = s.model.preset.data
+    data = s.model.training
     rows = np.arange(len(data))[spaced(len(data), max_points)]
     names = data.names or [f"x{j + 1}" for j in range(min(2, data.X.shape[1]))]
     width = 0 if isinstance(s.model.kernel, Precomputed) else data.X.shape[1]
-    if s.parts:
+    if not s.has_fit:
         return _several(s, rows, names, width)
-    if data.task == "regression":
+    if data.task == "regression" and is_labelled(s.model):
         return _tube(s, rows, names, width)
     level, groups, classes = s.fit.margin, data.positions[rows], class_names(s.model)
-    f, is_linear = s.fitted[rows], isinstance(s.model.kernel, Linear)
+    is_ball = not s.model.has_preset and s.model.outline.rule == "ball"
+    f, is_linear = s.fitted[rows], isinstance(s.model.kernel, Linear) and not is_ball
+    classes *= is_labelled(s.model)
     if width == 2:
         points, axes = dense(data.X[rows]), (names[0], names[1])
     elif width == 1:
@@ -97,13 +99,13 @@ def scene_of(s: Solution, max_points: int) -> Scene:
     if low < high and np.isfinite(high - low) and s.certificate.ok:
         scene.band = list(contours.filled(s.b - high, s.b - low)[0])
     has_slack = np.isin(scene.roles, PAST) & (points != ends).any(axis=1)
-    if not s.model.preset.has_probabilities:
+    if not (s.model.has_preset and s.model.preset.has_probabilities):
         scene.slacks = list(np.stack([points, ends], axis=1)[has_slack])
     return scene
 
 
 def _tube(s: Solution, rows: Array, names: Sequence[str], width: int) -> Scene:
-    t, f, epsilon = s.model.y[rows], s.fitted[rows], float(s.epsilon or 0)
+    t, f, epsilon = s.model.y[rows], s.fitted[rows], float(s.fit.epsilon or 0)
     x = dense(s.model.X[rows])[:, 0] if width == 1 else f
     points = np.column_stack([x, t])
     axes = (names[0] if width == 1 else "f(x)", "target")
@@ -124,14 +126,24 @@ def _tube(s: Solution, rows: Array, names: Sequence[str], width: int) -> Scene:
 
 
 def _several(s: Solution, rows: Array, names: Sequence[str], width: int) -> Scene:
-    data, classes = s.model.preset.data, s.model.classes
-    X = data.X[rows]
-    roles = np.where(np.isin(rows, s.support), "support vector", "not support")
-    roles = np.where(s.predict(X) == classes[data.y[rows]], roles, "misclassified")
-    points = dense(X) if width == 2 else principal(s.decision_function(X), 2)
+    data, classes = s.model.training, s.model.classes
+    X, names_of_groups = data.X[rows], class_names(s.model)
+    if s.parts:
+        groups, roles = (
+            data.y[rows],
+            np.where(np.isin(rows, s.support), "support vector", "not support"),
+        )
+        roles = np.where(s.predict(X) == classes[groups], roles, "misclassified")
+    else:  # the formulation does not show its labels
+        groups, roles = (
+            (s.predict(X)[:, None] == classes).argmax(axis=1),
+            np.full(len(rows), "point"),
+        )
+        names_of_groups = [f"predicted {name}" for name in names_of_groups]
+    points = dense(X) if width == 2 else principal(s.decision_function(X).reshape(len(rows), -1), 2)
     widest = ("the scores' widest direction", "their next widest")
     axes = (names[0], names[1]) if width == 2 else widest
-    scene = Scene(rows, points, data.y[rows], class_names(s.model), roles, axes, limits_of(points))
+    scene = Scene(rows, points, groups, names_of_groups, roles, axes, limits_of(points))
     if width == 2:
         xs, ys, grid = _grid(scene.limits, 3 * GRID)
         winners = s.predict(grid).reshape(len(ys), len(xs))
@@ -172,8 +184,12 @@ def to_scale(limits: Array) -> Array:
     return limits.mean(axis=1)[:, None] + np.outer([ASPECT, 1], [-height / 2, height / 2])
 
 
+def is_labelled(model: Model) -> bool:
+    return model.has_preset or model.outline.is_labelled
+
+
 def class_names(model: Model) -> list[str]:
-    classes = model.classes if model.preset.data.task == "classification" else np.zeros(0)
+    classes = model.classes if model.training.task == "classification" else np.zeros(0)
     return [f"{label:g}" if isinstance(label, float) else str(label) for label in classes.tolist()]
 
 

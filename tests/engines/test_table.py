@@ -37,9 +37,8 @@ def on_dask():
     return [svmqp.c_svm(pytest.importorskip("dask.array").from_array(X, chunks=700), y)]
 
 
-def far_from_0():
-    X, y = blobs(40, 0.6)
-    return [svmqp.c_svm(X + 2e4, y), svmqp.nu_svm(X + 2e4, y, 0.8), svmqp.svr(X, X[:, 0] + 2e4)]
+def in_a_ball(models, radius):
+    return [model.subject_to(eta=model.f.norm <= radius) for model in models]
 
 
 def bounded(models):
@@ -60,9 +59,13 @@ MODELS = {
     "screening": lambda: some(HINGE, 2500),
     "interior point": lambda: [*some(HINGE), *some(HINGE, kernel=RBF(0.5))],
     "Dask screening": on_dask,
-    "centred derived dual": lambda: bounded(far_from_0()),
-    "screened derived dual": lambda: bounded(some(["c_svm"], 3200)),
-    "derived dual": lambda: [*bounded(some(HINGE)), svmqp.solve(presets()["svr"].primal).model],
+    "more rows": lambda: [*bounded(some(HINGE)), *bounded(some(HINGE, 2500))],
+    "screened derived dual": lambda: in_a_ball(some([*HINGE, "hard"], 3200), 5),
+    "derived dual": lambda: [
+        *in_a_ball(some(HINGE), 0.3),
+        *bounded(some(HINGE)),
+        svmqp.solve(presets()["svr"].primal).model,
+    ],
 }
 
 
@@ -91,7 +94,7 @@ def test_each_linear_engine_alone_finds_a_planted_optimum(name):
     assert result.ok and result.p == pytest.approx(case.optimum, rel=1e-8)
 
 
-@pytest.mark.parametrize("name", sorted(BY_NAME.keys() - {"primal and dual", "interior point"}))
+@pytest.mark.parametrize("name", sorted(BY_NAME.keys() - {"primal and dual", "interior point", "more rows"}))
 def test_each_engine_is_the_first_choice_for_its_own_kind_of_problem(name):
     assert svmqp.solve(MODELS[name]()[0]).method == name
 
@@ -99,7 +102,7 @@ def test_each_engine_is_the_first_choice_for_its_own_kind_of_problem(name):
 @pytest.mark.parametrize("name", sorted(BY_NAME))
 def test_each_engine_declines_what_it_cannot_solve(name):
     model = presets()["c_svm"]
-    other = model if name.endswith("derived dual") else bounded([model])[0]
+    other = model if name.endswith(("derived dual", "more rows")) else bounded([model])[0]
     with pytest.raises(svmqp.InputError, match="No engine accepts"):
         alone(name, other)
 
@@ -120,7 +123,7 @@ def test_no_engine_follows_a_final_one():
 
 
 def test_each_engine_names_its_method_in_its_module_and_in_the_manual():
-    modules = [m for m in vars(table).values() if inspect.ismodule(m) and hasattr(m, "ENGINE")]
+    modules = [m for m in vars(table).values() if inspect.ismodule(m) and m.__name__.startswith("svmqp.engines.")]
     page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
     assert len(modules) >= len(ENGINES) - 1 and all("Method: " in m.__doc__ for m in modules)
     assert [name for name in BY_NAME if f"| {name} |" not in page] == []

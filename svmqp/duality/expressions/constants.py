@@ -1,6 +1,5 @@
 """Give symbols to a problem's constants. Equal arrays share one, however they were passed."""
 
-import re
 from functools import partial
 
 import cvxpy as cp
@@ -13,7 +12,7 @@ from svmqp.duality.expressions.forms import Form
 from svmqp.duality.expressions.operators import Transpose
 from svmqp.duality.expressions.symbols import Symbol
 from svmqp.duality.quadratics import curvature, spectrum
-from svmqp.duality.trees import brief, require_finite
+from svmqp.duality.trees import brief, given_name, require_finite
 
 INVERTIBLE = 1e-4  # a root with this ratio of extreme eigenvalues loses half the digits to invert
 
@@ -74,11 +73,6 @@ class Constants:
             symbol.is_nonzero = bool(symbol.sign) and (unset or bool(np.all(dense(node.value))))
             self.expressions[id(node)] = symbol
         return self.expressions[id(node)]
-
-
-def given_name(leaf: cp.Expression) -> str:
-    """A variable's or a Parameter's name, or "" if CVXPY made one up."""
-    return "" if re.fullmatch(r"(var|param)\d+", leaf.name()) else leaf.name()
 
 
 def _current_root(P: cp.Expression) -> Array:

@@ -7,7 +7,6 @@ from itertools import chain, count
 from math import prod
 
 from svmqp.duality.expressions import Program, Relation, Symbol, length_of
-from svmqp.duality.expressions.operators import Product
 from svmqp.duality.stages.kernelise import data_matrix
 from svmqp.duality.stages.lagrangian import Lagrangian
 
@@ -25,12 +24,7 @@ GREEK |= {
 SPELLED = {ord(letter): name for name, letter in GREEK.items()}
 RESERVED = {"cp", "np", "sparse", "n", "d", "K", "dual"}  # by the source and the Gram matrix
 
-# For those without a name, by kind and number of axes.
-SPARE = {
-    "constant": (("c", "k"), ("t", "z", "q", "h"), ("X", "A", "B", "D", "U")),
-    "primal": (("b", "rho", "c"), ("w", "xi", "v", "u"), ("W", "V")),
-}
-SPARE_MULTIPLIERS = ("eta", "lambda", "beta", "gamma", "zeta")
+SPARE_CONSTANTS = (("c", "k"), ("t", "z", "q", "h"), ("X", "A", "B", "D", "U"))  # by their axes
 SPARE_SUBGRADIENTS = {"s": ("v", "u", "z"), "alpha": ("gamma",), "S": ("E",)}
 
 
@@ -47,10 +41,8 @@ def name_symbols(full: Lagrangian, dual: Program) -> None:
     taken = set(RESERVED)
     for symbol in symbols:
         wanted = [name for name in map(_identifier, symbol.wanted) if name]
-        if not wanted and symbol in about:
-            wanted = _for_multiplier(about[symbol])
-        elif not wanted:
-            wanted = list(SPARE[symbol.kind][len(symbol.shape)])
+        if not wanted:
+            wanted = list(SPARE_CONSTANTS[len(symbol.shape)] if symbol.kind == "constant" else "v")
         elif not _is_given(symbol, about):
             wanted += SPARE_SUBGRADIENTS.get(wanted[0], ())
         numbered = (f"{wanted[0]}_{k}" for k in count(2))
@@ -75,12 +67,3 @@ def _identifier(name: str) -> str:
     """Only letters, digits and underscores, so that a name is harmless in source and in LaTeX."""
     words = re.findall(r"[A-Za-z0-9]+", name.translate(SPELLED).replace("*", "_star"))
     return "_".join(["v", *words] if words and words[0][0].isdigit() else words)
-
-
-def _for_multiplier(relation: Relation) -> list[str]:
-    terms = relation.excess.terms
-    if not relation.left.shape:
-        return ["lambda", *SPARE_MULTIPLIERS]
-    if any(isinstance(step, Product) for term in terms for step in term.chain):
-        return ["alpha", "beta", *SPARE_MULTIPLIERS]
-    return ["mu", *SPARE_MULTIPLIERS] if len(terms) == 1 else list(SPARE_MULTIPLIERS)

@@ -9,25 +9,24 @@ from scipy import sparse
 from svmqp.duality import trees
 from svmqp.duality.cones import Cone
 from svmqp.duality.expressions.atom import ATOMS
-from svmqp.duality.expressions.constants import Constants, given_name
+from svmqp.duality.expressions.constants import Constants
 from svmqp.duality.expressions.dimensions import Shape, long_axes, pair, symbolic
 from svmqp.duality.expressions.forms import Form, Term
 from svmqp.duality.expressions.operators import Pick, Product, Transpose
 from svmqp.duality.expressions.program import Program, Relation
 from svmqp.duality.expressions.symbols import Coefficient, Symbol
+from svmqp.duality.labels import Labels
+from svmqp.duality.linear_maps import PRODUCTS, as_matrix, jacobians
 from svmqp.errors import InputError
 
 LONGEST_INDEX = 8  # a longer list of scattered entries reads better as a matrix
 
 
-def parse(problem: cp.Problem) -> Program:
-    variables = problem.variables()
-    constraints = problem.constraints + [
-        c for v in variables for c in trees.attribute_constraints(v)
-    ]
+def parse(problem: cp.Problem, labels: Labels) -> Program:
+    constraints = trees.all_constraints(problem)
     parts = [("the objective", problem.objective.expr)]
     parts += [(f"constraint {c.label or trees.brief(c)}", c) for c in constraints]
-    parser = Parser()
+    parser = Parser(labels)
     for name, part in parts:
         trees.require_no_stray_broadcast(part, name)
         for node in trees.nodes(part):  # named arrays first, so that their copies get their names
@@ -40,10 +39,10 @@ def parse(problem: cp.Problem) -> Program:
     negated = isinstance(problem.objective, cp.Maximize)
     objective = parser.form(problem.objective.expr, ())
     program = Program(-objective if negated else objective, maximise=False, negated=negated)
-    for constraint in constraints:
+    for constraint, label in zip(constraints, labels.multipliers):
         left, right, cone = trees.sides(constraint)
         shape, sign = np.broadcast_shapes(left.shape, right.shape), cone.dual is Cone.NONNEGATIVE
-        multiplier = Symbol("dual", shape, (constraint.label or "",), sign=int(sign))
+        multiplier = Symbol("dual", shape, (label,), sign=int(sign))
         left, right = (parser.form(side, multiplier.shape) for side in (left, right))
         program.relations.append(Relation(left, right, cone, multiplier, constraint))
     return program
@@ -58,8 +57,8 @@ def broadcast(u: Form, shape: Shape) -> Form:
 
 
 class Parser:
-    def __init__(self) -> None:
-        self.constants = Constants()
+    def __init__(self, labels: Labels) -> None:
+        self.constants, self.labels = Constants(), labels
         self.variables: dict[int, Symbol] = {}
 
     def form(self, node: cp.Expression, shape: Shape | None = None) -> Form:
@@ -71,10 +70,9 @@ class Parser:
                 f"No dual is derived for complex or 3-D expressions: {trees.brief(node)}."
             )
         if isinstance(node, cp.Variable):
-            symbol = Symbol("primal", node.shape, (given_name(node),), node)
-            if (symbol := self.variables.setdefault(node.id, symbol)).value is not node:
-                names = f"{node.name()} and {symbol.value.name()}"
-                raise InputError(f"{names} share an id, after a pickle. Make the new one again.")
+            symbol = Symbol("primal", node.shape, (self.labels.of(node),), node)
+            symbol = self.variables.setdefault(node.id, symbol)
+            trees.require_same(node, symbol.value)
             return Form.of(symbol)
         found = self._affine(node) if node.args else None
         if found is None and not node.variables():
@@ -170,24 +168,16 @@ class Parser:
 
     def _by_jacobian(self, node: cp.Expression) -> Form | None:
         """Any other affine atom, as a sparse matrix times each of its arguments."""
-        # Stacking is linear in all of its arguments together, and a product only in one.
-        is_product = trees.kinds(node) & {"kron", "conv", "convolve", "MulExpression"}
-        inputs = [
-            a if is_product and not a.variables() else cp.Variable(a.shape) for a in node.args
-        ]
-        probe = node.copy(inputs)
-        if probe.parameters() or not probe.is_affine():
+        if node.parameters() and trees.kinds(node) & PRODUCTS:  # its matrix would not follow them
             return None
-        for variable in probe.variables():
-            variable.value = np.zeros(variable.shape)
-        gradient, total = probe.grad, Form((), symbolic((node.size,)))
-        for argument, stand_in in zip(node.args, inputs):
-            if stand_in is not argument:
-                block = gradient[stand_in]
-                J = sparse.csr_array((block if sparse.issparse(block) else np.atleast_2d(block)).T)
-                meaning = f"the matrix of {type(node).__name__.replace('special_', '')}"
-                u = self.form(argument).reshaped((argument.size,))
-                matrix = Symbol("constant", total.shape + u.shape, ("S",), J, meaning=meaning)
-                matrix.sign = int(J.min() >= 0)
-                total += u.apply(Product(u.shape, total.shape, matrix))
+        if (parts := jacobians(node)) is None:
+            return None
+        total = Form((), symbolic((node.size,)))
+        for argument, block in parts:
+            J = sparse.csr_array(as_matrix(block))
+            meaning = f"the matrix of {type(node).__name__.replace('special_', '')}"
+            u = self.form(argument).reshaped((argument.size,))
+            matrix = Symbol("constant", total.shape + u.shape, ("S",), J, meaning=meaning)
+            matrix.sign = int(J.min() >= 0)
+            total += u.apply(Product(u.shape, total.shape, matrix))
         return total

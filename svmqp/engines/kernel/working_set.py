@@ -73,7 +73,7 @@ class WorkingSet:
         cap = self.high - self.low
         if self.factored or cap.max() == np.inf or len(cap) > 4 * LOW_RANK:
             return False
-        features, self.factored = factor(self.K), True  # one try gives all that it can
+        features, self.factored = factor(self.K)[0], True  # one try gives all that it can
         if features.shape[1] > min(LOW_RANK, 0.8 * len(cap)):
             return False
         sign, scores = np.where(self.high > 0, 1.0, -1.0), self.K @ self.beta

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from svmqp import limits
-from svmqp.arrays import Array, Matrix, centre_of, centred, stored
+from svmqp.arrays import Array, Matrix, centre_of, centred, stacked, stored
 from svmqp.box import Box, Coordinates, Hinge
 from svmqp.data import validate
 from svmqp.data.training import DaskData
@@ -70,7 +70,7 @@ class Blocks:
         limits.require(entries, limits.DENSE_ENTRIES, what, "Use fewer rows.")
         self.bytes_moved += 8 * (entries + 3 * sum(map(len, parts)))
         sign, cap = (np.hstack([getattr(p, name) for p in parts]) for name in ("sign", "cap"))
-        X = screening.stacked([part.coordinates.X for part in parts])
+        X = stacked([part.coordinates.X for part in parts])
         return Box(Coordinates(X, self.encoding.centre), sign, sign, Hinge(cap))
 
 

@@ -16,7 +16,7 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import Array, Matrix, dense_if_quicker, ranked
+from svmqp.arrays import Array, Matrix, dense_if_quicker, ranked, stacked
 from svmqp.box import MAX_GROUPS, Box, Coordinates, Hinge, Point
 from svmqp.certify.certificate import ROUNDED_GAP
 
@@ -130,12 +130,6 @@ def _by_group(box: Box, group: Array) -> Matrix:
     """The matrix that adds up each group's variables, weighted by their caps."""
     columns = np.arange(len(box) + 1, dtype=np.int32)
     return sparse.csc_array((box.cap, group, columns), shape=(KEPT + 1, len(box)))
-
-
-def stacked(parts: list[Matrix]) -> Matrix:
-    if sparse.issparse(parts[0]):
-        return dense_if_quicker(sparse.vstack(parts, format="csr"))
-    return np.vstack(parts)
 
 
 def in_memory(

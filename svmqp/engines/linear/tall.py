@@ -61,7 +61,10 @@ def estimate(box: Box, start: Point | None, fewest: int) -> Point:
     multipliers = np.zeros(box.added)
     for g in np.flatnonzero(np.bincount(box.group, minlength=groups)[:groups] == 1):
         if (alone := box.group == g)[added].any():  # its α is the total, and it is on its margin
-            offsets[g], multipliers[alone[added]] = box.residuals(scores)[alone][0], box.totals[g]
+            offsets[g], multipliers[alone[added]] = (
+                box.residuals(scores)[alone][0],
+                abs(box.totals[g]),
+            )
     v = box.violations(scores, offsets)
     width = np.inf if start else 1.01 * max(np.abs(v[box.added :]).max(), SignedDual(box).unit)
     length, settled = 1.0, 0

@@ -13,20 +13,23 @@ import numpy as np
 from jinja2 import Environment
 from matplotlib.figure import Figure
 
-from svmqp.api.derive import derive
+from svmqp.api.derive import Derivation, derive
 from svmqp.arrays import Array, dense, spaced
 from svmqp.data.dataset import Dataset
 from svmqp.data.saving import save
 from svmqp.display import Table, describe, html_of, printable
 from svmqp.errors import InputError
+from svmqp.kernels import Precomputed
 from svmqp.models import Model
 from svmqp.results import Proof, Result, Solution, result_of
 from svmqp.views.handout.slider import slider
 from svmqp.views.plots import curves, geometry
 from svmqp.views.plots.style import SIZE
+from svmqp.views.scene import is_labelled
 
 MAX_ROWS = 200  # in the table of points, and in the stand-in on which a dual is derived
 MAX_COLUMNS = 4
+MAX_FACTORED = 4000  # points, whose Gram matrix takes a few seconds to factor
 
 
 def report(
@@ -62,8 +65,8 @@ def report(
     s, lines = result.solution, data.lines if data else None
     has_rows = s.model.has_rows
     is_audit = s.method == "given" or not (result.ok and s.certificate.ok)
-    frames = slider(s) if has_rows and not is_audit else None
-    derivation = None if s.model.dask_data else derive(_stand_in(s.model.subproblems[0]))
+    frames = slider(s) if s.model.has_preset and not is_audit else None
+    derivation = _derivation(s.model.subproblems[0])
     template = files("svmqp.views.handout").joinpath("page.html").read_text("utf-8")
     pages = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     page = pages.from_string(template).render(
@@ -81,9 +84,20 @@ def report(
     return save(page, destination)
 
 
+def _derivation(model: Model) -> Derivation | None:
+    """None if it would take the factor of a large Gram matrix."""
+    if model.dask_data:
+        return None
+    model = _stand_in(model)
+    sizes = (basis.points.X.shape[0] for basis in model.bases.values() if not basis.points.explicit)
+    return derive(model) if max(sizes, default=0) <= MAX_FACTORED else None
+
+
 def _stand_in(model: Model) -> Model:
     """The formulas do not depend on the number of rows, so a few of them stand in for many."""
-    if not model.has_rows or len(model.y) <= MAX_ROWS or model.has_terms_by_row:
+    if not model.has_preset or len(model.y) <= MAX_ROWS or model.has_terms_by_row:
+        return model
+    if isinstance(model.kernel, Precomputed) and model.box is None:  # its terms may use every row
         return model
     counted = np.flatnonzero(model.preset.data.weights)
     by_label = counted[np.argsort(model.y[counted], kind="stable")]
@@ -92,7 +106,7 @@ def _stand_in(model: Model) -> Model:
 
 def _pictures(s: Solution) -> Iterator[tuple[str, str]]:
     drawings: dict[str, Callable] = {"The solution, with each point's role": geometry.boundary}
-    if s.has_fit:
+    if curves.has_multipliers_by_row(s):
         drawings["Each multiplier against its margin"] = curves.slackness
     if s.model.box is not None:
         drawings["Primal values fall and dual values rise"] = curves.weak_duality
@@ -108,23 +122,26 @@ def _pictures(s: Solution) -> Iterator[tuple[str, str]]:
 
 def _points(result: Result | Proof, lines: Array | None) -> dict[str, Any]:
     """Faulty rows first, and then the support vectors."""
-    s, data = result.solution, result.solution.model.preset.data
+    s, data = result.solution, result.solution.model.training
     faults: dict[int, list[str]] = {}
     for condition in result.kkt.failed:
         for row in condition.rows:
             faults.setdefault(row, []).append(condition.name)
-    wanted = [*faults, *s.support[:MAX_ROWS].tolist(), *range(min(len(data), MAX_ROWS))]
+    faults = {row: names for row, names in faults.items() if row < len(data)}
+    support = s.support[:MAX_ROWS].tolist() if s.has_fit or s.parts else []
+    wanted = [*faults, *support, *range(min(len(data), MAX_ROWS))]
     rows = list(dict.fromkeys(wanted))[:MAX_ROWS]
     columns: list[tuple[str, Any]] = [("row", rows) if lines is None else ("line", lines[rows])]
     if faults:
         columns.append(("breaks", ["; ".join(faults.get(row, [])) for row in rows]))
-    labels = data.classes[data.positions] if data.task == "classification" else data.y
-    columns.append(("label", labels[rows]))
-    if s.parts:
+    if is_labelled(s.model):
+        labels = data.classes[data.positions] if data.task == "classification" else data.y
+        columns.append(("label", labels[rows]))
+    if not curves.has_multipliers_by_row(s):
         columns.append(("predicted", s.predict(data.X[rows])))
     else:
-        signed = ("α", s.alpha[rows]) if s.alpha.ndim == 1 else ("α − α*", s.beta[rows])
-        slack = np.atleast_2d(s.xi).sum(axis=0)[rows]
+        signed = ("α − α*", s.beta[rows]) if data.task == "regression" else ("α", s.fit.alpha[rows])
+        slack = np.atleast_2d(s.xi if s.model.has_preset else s.fit.xi).sum(axis=0)[rows]
         columns += [("role", s.roles[rows]), ("f(x)", s.fitted[rows]), signed, ("ξ", slack)]
     names = data.names or [f"x{j + 1}" for j in range(MAX_COLUMNS)]
     columns += zip(names, dense(data.X[rows][:, :MAX_COLUMNS]).T)

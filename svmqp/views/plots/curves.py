@@ -12,9 +12,10 @@ from svmqp.box import Smooth, answer_at, cost
 from svmqp.certify.kkt import lower_bound
 from svmqp.data import validate
 from svmqp.errors import InputError
+from svmqp.results import Solution
 from svmqp.views.palette import BLUE, COLOURS, GREEN, GREY, INK, ORANGE
 from svmqp.views.plots.style import MAX_POINTS, Legend, axes, draw_points, finish
-from svmqp.views.scene import Drawable, class_names, solution_of
+from svmqp.views.scene import Drawable, class_names, is_labelled, solution_of
 
 MAX_TRACES = 60  # of α along the path
 WIDEST_SPAN = 1e9  # of C along the path
@@ -44,6 +45,8 @@ def slackness(solution: Drawable, ax: Axes | None = None) -> Axes:
     'margin y·f(x)'
     """
     s, ax = solution_of(solution), axes(ax)
+    if not s.model.has_preset:
+        return _outlined_slackness(s, ax)
     model, box = s.model.preset, s.model.preset.box
     rows = np.flatnonzero(model.data.weights)
     rows = rows[spaced(len(rows), MAX_POINTS)]
@@ -57,7 +60,7 @@ def slackness(solution: Drawable, ax: Axes | None = None) -> Axes:
     else:
         x, y = (model.y * s.fitted)[rows], s.alpha[rows] / weights
         names = ("margin y·f(x)" if task == "classification" else "f(x)", "α")
-        edge = x[0] + box.violations(s.fit.answer.scores, s.fit.answer.offsets)[rows[0]]
+        edge = x[0] + box.violations(s.box_fit.answer.scores, s.box_fit.answer.offsets)[rows[0]]
         pad = 0.1 * np.ptp([*x, edge]) or 1
         low, high = min(x.min(), edge) - pad, max(x.max(), edge) + pad
         curve = [low, edge, edge, high], [C, C, 0, 0]
@@ -72,6 +75,27 @@ def slackness(solution: Drawable, ax: Axes | None = None) -> Axes:
     legend.append((line, "what KKT allows"))
     per_weight = " per unit of weight" * bool((weights != 1).any())
     return finish(ax, "Complementary slackness", names[0], names[1] + per_weight, legend)
+
+
+def _outlined_slackness(s: Solution, ax: Axes) -> Axes:
+    """The loss is the user's own, so the points alone trace the curve."""
+    if not has_multipliers_by_row(s):
+        raise InputError("This picture needs a formulation with a loss or a margin for each row.")
+    data, rows = s.model.training, spaced(len(s.model.y), MAX_POINTS)
+    if data.task == "regression":
+        x, names = data.y - s.fitted, ("t − f(x)", "α − α*")
+    else:
+        x, names = (
+            data.y * s.fitted,
+            ("margin y·f(x)" if data.task == "classification" else "f(x)", "α"),
+        )
+    points = np.column_stack([x, s.fit.alpha])[rows]
+    legend = draw_points(ax, points, data.positions[rows], class_names(s.model), s.roles[rows])
+    return finish(ax, "Complementary slackness", *names, legend)
+
+
+def has_multipliers_by_row(s: Solution) -> bool:
+    return s.has_fit and (is_labelled(s.model) or s.model.training.task == "novelty detection")
 
 
 def weak_duality(solution: Drawable, ax: Axes | None = None) -> Axes:
@@ -99,7 +123,7 @@ def weak_duality(solution: Drawable, ax: Axes | None = None) -> Axes:
     s = solution_of(solution)
     if (box := s.model.box) is None:
         raise InputError("This picture needs a preset, whose feasible points are known.")
-    best, ax = s.fit.answer, axes(ax)
+    best, ax = s.box_fit.answer, axes(ax)
     start, shares = box.repaired(np.zeros(len(box))), np.linspace(0, 1, 21)
     factors = 1.6 - 0.6 * shares if box.hard else shares  # w = 0 violates a hard margin
     primal = [cost(box, answer_at(box, k * best.w, best.alpha, k * best.scores)) for k in factors]

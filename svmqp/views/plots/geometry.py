@@ -13,6 +13,7 @@ from svmqp.views.plots.style import MAX_POINTS, axes, draw_points, finish
 from svmqp.views.scene import (
     Drawable,
     class_names,
+    is_labelled,
     limits_of,
     principal,
     scene_of,
@@ -48,9 +49,10 @@ def boundary(solution: Drawable, ax: Axes | None = None) -> Axes:
     'soft-margin SVM, C = 1'
     """
     s = solution_of(solution, several=True)
-    scene, ax, preset = scene_of(s, MAX_POINTS), axes(ax), s.model.preset
+    scene, ax, data = scene_of(s, MAX_POINTS), axes(ax), s.model.training
     legend = draw_points(ax, scene.points, scene.groups, scene.group_names, scene.roles)
-    names = ("f(x)", "tube") if preset.data.task == "regression" else ("boundary", "margins")
+    names = ("f(x)", "tube") if data.task == "regression" else ("boundary", "margins")
+    names = names if is_labelled(s.model) or data.task != "regression" else ("f(x) = 0", "")
     layers = [
         (LineCollection(scene.boundary, colors=INK, linewidths=2), names[0]),
         (LineCollection(scene.margins, colors=INK, linewidths=1.1, linestyles="dashed"), names[1]),
@@ -68,9 +70,10 @@ def boundary(solution: Drawable, ax: Axes | None = None) -> Axes:
     ax.set(
         xlim=scene.limits[0], ylim=scene.limits[1], aspect="equal" if scene.is_to_scale else "auto"
     )
-    title = preset.caption.partition("(")[0] + " (variant)" * (s.model.subproblems[0].box is None)
-    if len(scene.rows) < len(preset.data):
-        title += f": {len(scene.rows):,} of {len(preset.data):,} rows"
+    is_variant = s.model.has_preset and s.model.subproblems[0].box is None
+    title = s.model.caption.partition("(")[0] + " (variant)" * is_variant
+    if len(scene.rows) < len(data):
+        title += f": {len(scene.rows):,} of {len(data):,} rows"
     return finish(ax, title, *scene.axes, legend)
 
 

@@ -67,7 +67,9 @@ def draw_points(ax: Axes, points: Array, groups: Array, names: list[str], roles:
                 (Line2D([], [], color=look["c"], marker=look["marker"], ls="", ms=8), names[group])
             )
     for mark, style in LOOKS.items():
-        if present := [role for role in MARKS[mark] if role != "misclassified" and role in roles]:
+        if present := [
+            role for role in MARKS[mark] if role not in ("misclassified", "point") and role in roles
+        ]:
             ring = {"mec": INK, "mew": 1.8} if mark == "on" else {"mew": 0}
             size, alpha = style["s"] ** 0.5, style.get("alpha")
             key = Line2D([], [], color=GREY, marker="o", ls="", ms=size, alpha=alpha, **ring)

@@ -1,9 +1,10 @@
 """The rows as a kernel sees them: features for CVXPY, and a space for the box problem."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import linalg
 
 from svmqp.arrays import Array, Matrix, centre_of, centred, dense, dense_if_quicker
 from svmqp.box import ComputedGram, Coordinates, Implicit, Space, StoredGram
@@ -26,6 +27,7 @@ class Embedding:
     kernel: Kernel
     clip: bool
     shiftable: bool = True  # whether b absorbs a shift of the features, so that we may centre them
+    like: "Embedding | None" = None  # other points, whose features these must share
 
     @classmethod
     def of(
@@ -40,13 +42,19 @@ class Embedding:
         """The fields alone, since what was cached may be a whole Gram matrix."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def take(self, values: Matrix, rows: Array) -> Matrix:
+    def beside(self, X: Matrix) -> "Embedding":
+        """Other points of the same function."""
+        return replace(self, X=X, like=self.like or self)
+
+    def take(self, values: Matrix, rows: Array | slice) -> Matrix:
         """Some rows of an array. A Gram matrix loses the other rows' columns too."""
         is_gram = isinstance(self.kernel, Precomputed) and values.ndim == 2
         return values[rows][:, rows] if is_gram else values[rows]
 
     @cached_property
     def feature_map(self) -> FeatureMap | None:
+        if self.like is not None:
+            return self.like.feature_map
         if not (isinstance(self.kernel, Polynomial) and self.kernel.definite):
             return None
         feature_map = self.kernel.feature_map()
@@ -71,11 +79,25 @@ class Embedding:
         if self.feature_map is not None:
             with np.errstate(over="ignore", invalid="ignore"):
                 return self._in_range(self.feature_map(self.X))
-        if self.explicit:
-            return self.X
-        way_out = "Use solve, which needs no features, or fewer rows."
+        return self.X if self.explicit else self._factor[0]
+
+    @cached_property
+    def _factor(self) -> tuple[Array, Array]:
+        way_out = (
+            "Use fewer rows. Only solve, on a piecewise-linear or quadratic model, needs none."
+        )
         gram.require_room(self.X.shape[0], "A CVXPY problem with a kernel", way_out)
         return gram.factor(self.space.gram(np.arange(self.X.shape[0])))
+
+    def coefficients(self, w: Array) -> Array:
+        """A w in the coordinates of `features`, as a vector of `space`."""
+        if self.explicit:
+            return w
+        features, pivots = self._factor
+        if not len(pivots):
+            return np.zeros(len(features))
+        at_pivots = linalg.solve_triangular(features[pivots], w, trans="T", lower=True)
+        return np.bincount(pivots, at_pivots, len(features))
 
     @cached_property
     def coordinates(self) -> Coordinates:
