@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import cvxpy as cp
 import numpy as np
 from scipy import sparse
 from sklearn import svm
@@ -204,22 +203,6 @@ def small_races(data: Data) -> Iterator[Race]:
         )
 
 
-def variant_race(rows: int) -> Race:
-    data = gaussians(rows, 12)
-
-    def variant() -> Any:
-        model = svmqp.c_svm(data.X * np.resize([1, 1, -1], 12), data.y)
-        return model.subject_to(eta=model.w >= 0, ball=cp.norm2(model.w) <= 0.8)
-
-    def error(answer: Any) -> float:
-        if hasattr(answer, "certificate"):
-            return answer.certificate.gap
-        return variant().base.primal_value(*answer) / svmqp.solve(variant()).certificate.p - 1
-
-    peers = {f"CVXPY + {PLAIN_SOLVER}": lambda: by_cvxpy(variant())}
-    return Race("variant", data.name, lambda: svmqp.solve(variant()), peers, error)
-
-
 def races(folder: Path | None, quick: bool) -> Iterator[Race]:
     for data in from_folder(folder):
         rows, is_sparse = len(data.y), sparse.issparse(data.X)
@@ -231,7 +214,6 @@ def races(folder: Path | None, quick: bool) -> Iterator[Race]:
     for rows in (10_000,) if quick else (100_000, 400_000, 1_000_000):
         yield from linear_races(gaussians(rows), False)
     yield from linear_races(text(5000) if quick else text(), False)
-    yield variant_race(5000 if quick else 100_000)
 
 
 @click.command(help=__doc__)

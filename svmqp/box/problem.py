@@ -89,6 +89,14 @@ class Box:
         is_usual = np.arange(len(self)) >= self.added
         return [index_of(own) for mask in masks if (own := mask & is_usual).any()]
 
+    @cached_property
+    def lone_variables(self) -> Array:
+        """The added variables that are a group by themselves, so that its total is their β."""
+        if not self.added:
+            return np.zeros(0, int)
+        own = (np.arange(len(self))[g] for g in self.members if len(self.sign[g]) == 1)
+        return np.array([first for (first,) in own if first < self.added], int)
+
     @property
     def is_regression(self) -> bool:
         return self.row is not None and self.grouping is None

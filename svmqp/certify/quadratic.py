@@ -127,7 +127,9 @@ class Judge:
         """Each entry's shortfall, relative to its own terms."""
         rows, missed = np.flatnonzero(~(shortfall <= 0)), np.zeros(len(shortfall))
         if len(rows):
-            missed[rows] = ratio(shortfall[rows], block.affine.at_rows(rows).size_at(self.at.values))
+            missed[rows] = ratio(
+                shortfall[rows], block.affine.at_rows(rows).size_at(self.at.values)
+            )
         # A score is a sum too. Its own terms take longer to find, and seldom matter.
         if not len(rows := rows[missed[rows] > EXACT]):
             return missed

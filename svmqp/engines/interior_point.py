@@ -61,10 +61,16 @@ def interior_point(box: Box, gap: float, start: Point | None = None) -> tuple[Po
     cap, sign, count = box.cap, box.sign, len(box)
     ridge = box.loss.ridge if isinstance(box.loss, HuberisedHinge) else 0
     w, offsets = box.combine(np.zeros(count)), np.zeros(len(box.totals))
-    unit = np.abs(box.target).mean() or np.sqrt(box.space.diagonal.mean()) * cap.sum() or 1.0
+    # An added row's cap may be a penalty far above its α, and so no guide to where that lies.
+    load = cap.copy()
+    load[: box.added] = np.minimum(cap[: box.added], cap[box.added :].sum() / np.sqrt(count))
+    load[box.lone_variables] = cap[box.lone_variables]
+    unit = np.abs(box.target).mean() or np.sqrt(box.space.diagonal.mean()) * load.sum() or 1.0
     # Rows 0 and 1 pair with rows 2 and 3: α with z, and μ with ξ.
-    point = np.array([cap / 2, cap / 2, np.full(count, unit), np.full(count, unit)])
-    weight = cap / cap.sum()  # a heavy row is as far from its bounds as its copies would be
+    point = np.array(
+        [load / 2, cap - load / 2, np.full(count, unit), unit * load / (2 * cap - load)]
+    )
+    weight = load / load.sum()  # a heavy row is as far from its bounds as its copies would be
     infeasibility, ceiling = 1.0, np.inf
     if start is not None:
         w, offsets = start.w, start.offsets
@@ -80,7 +86,7 @@ def interior_point(box: Box, gap: float, start: Point | None = None) -> tuple[Po
         squares = box.space.norm_squared(w, scores) + (ridge * alpha) @ alpha
         size = abs(squares / 2 + np.dot(box.totals, offsets) + cap @ xi)
         is_converged = total <= gap * min(size, ceiling) and infeasibility <= gap
-        if is_converged or total <= ZERO_GAP * unit * cap.sum():
+        if is_converged or total <= ZERO_GAP * unit * load.sum():
             break
         solve = newton_system(box, 1 / (z / alpha + xi / mu + ridge))
         v = box.violations(scores, offsets) - ridge * alpha

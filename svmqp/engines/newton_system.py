@@ -62,7 +62,7 @@ def _in_features(X: Matrix, E: Array, c: Array) -> Callable[..., Step]:
     mass = c @ E
     means = X.T @ (E * c[:, None]) / mass
     if X.shape[1] <= MAX_FACTORED:
-        solve = _cholesky(np.eye(X.shape[1]) + _scatter(X, E, c, means))
+        solve = _cholesky(np.eye(X.shape[1]) + scatter(X, E, c, means))
     else:
         solve = _conjugate_gradients(X, c, means, mass)
 
@@ -76,7 +76,7 @@ def _in_features(X: Matrix, E: Array, c: Array) -> Callable[..., Step]:
     return step
 
 
-def _scatter(X: Matrix, E: Array, c: Array, means: Array) -> Array:
+def scatter(X: Matrix, E: Array, c: Array, means: Array) -> Array:
     """Σ cᵢ (xᵢ − m_g)(xᵢ − m_g)ᵀ"""
     if sparse.issparse(X) and X.nnz < 0.05 * X.shape[0] * X.shape[1]:
         return dense(X.T @ X.multiply(c[:, None])) - (means * (c @ E)) @ means.T

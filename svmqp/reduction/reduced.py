@@ -117,10 +117,13 @@ class Reduced:
                 self._settle_constant(block)
         if not blocks:
             raise Unreducible
-        longest = max(block.affine.size for block in blocks)
-        added = [block for block in blocks if block.affine.size < ADDED_SHARE * longest]
-        usual = [block for block in blocks if block.affine.size >= ADDED_SHARE * longest]
-        return added, [left.stack(usual)] if len(usual) > MANY_BLOCKS else usual
+        at_points = [b for b in blocks if not all(isinstance(s, Unknown) for s in b.affine.maps)]
+        longest = max(block.affine.size for block in at_points or blocks)
+        usual = dict.fromkeys(
+            b for b in at_points or blocks if b.affine.size >= ADDED_SHARE * longest
+        )
+        added = [block for block in blocks if block not in usual]
+        return added, [left.stack([*usual])] if len(usual) > MANY_BLOCKS else [*usual]
 
     def _arrange(self, has_linear_row: bool) -> None:
         """The objective's linear term comes first, as a row whose multiplier is held at 1."""

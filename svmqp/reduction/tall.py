@@ -8,6 +8,7 @@ the value of any curved term inside the margins, such as r‖w‖. Screening mer
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import cvxpy as cp
 import numpy as np
@@ -166,6 +167,20 @@ class Tall:
             constraints.append(trees.relabelled(margin >= need, name))
             margins.append((own, name))
         return Merged(cp.Problem(cp.Minimize(objective), constraints), margins)
+
+    def with_columns(self) -> tuple[cp.Problem, cp.Variable]:
+        """The short part alone, and a variable that equals the box problem's w or is beyond it."""
+        w, tied = cp.Variable(self.box.coordinates.X.shape[1]), []
+        starts = np.cumsum([0, *(source.size for source in self.columns)])
+        for term, own in zip(self._column_terms, (w[a:b] for a, b in pairwise(starts))):
+            tied.append(
+                own == term
+                if term.is_affine()
+                else own >= term
+                if term.is_convex()
+                else own <= term
+            )
+        return cp.Problem(cp.Minimize(self.objective), [*self.constraints, *tied]), w
 
     def coordinates(self, values: dict[int, Array]) -> Array:
         """The box problem's w, from the stand-ins' values by their ids."""

@@ -94,7 +94,9 @@ def test_each_linear_engine_alone_finds_a_planted_optimum(name):
     assert result.ok and result.p == pytest.approx(case.optimum, rel=1e-8)
 
 
-@pytest.mark.parametrize("name", sorted(BY_NAME.keys() - {"primal and dual", "interior point", "more rows"}))
+@pytest.mark.parametrize(
+    "name", sorted(BY_NAME.keys() - {"primal and dual", "interior point", "more rows"})
+)
 def test_each_engine_is_the_first_choice_for_its_own_kind_of_problem(name):
     assert svmqp.solve(MODELS[name]()[0]).method == name
 
@@ -123,7 +125,11 @@ def test_no_engine_follows_a_final_one():
 
 
 def test_each_engine_names_its_method_in_its_module_and_in_the_manual():
-    modules = [m for m in vars(table).values() if inspect.ismodule(m) and m.__name__.startswith("svmqp.engines.")]
+    modules = [
+        m
+        for m in vars(table).values()
+        if inspect.ismodule(m) and m.__name__.startswith("svmqp.engines.")
+    ]
     page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
     assert len(modules) >= len(ENGINES) - 1 and all("Method: " in m.__doc__ for m in modules)
     assert [name for name in BY_NAME if f"| {name} |" not in page] == []

@@ -1,23 +1,25 @@
 """A formulation with cones on many rows: its short part stays, and rows far from a kink are merged.
 
-Method: Portnoy and Koenker's preprocessing, around a conic solver.
+Method: Portnoy and Koenker's preprocessing around a conic solver, from a proximal Newton estimate.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
-from svmqp.arrays import EXACT
+from svmqp.arrays import EXACT, Array
 from svmqp.box import Box, Point
 from svmqp.certify.certificate import Conditions
 from svmqp.certify.kkt import with_excess
-from svmqp.conic import solvers
 from svmqp.conic.pair import solve_pair
 from svmqp.conic.standard import StandardForm, rounds
 from svmqp.engines.engine import Engine
 from svmqp.engines.linear import screening
+from svmqp.engines.linear.estimate import Length, estimate
+from svmqp.engines.newton_system import scatter
 from svmqp.engines.options import SolverOptions
 from svmqp.errors import UnboundedError
 from svmqp.models import Model
@@ -28,11 +30,44 @@ from svmqp.results import Result, from_candidate
 
 SCREENED_FROM = 3000  # rows
 SHORT = 0.05  # of the rows: a term with no more entries stays as it is
-SAMPLE = 1000  # rows, plus 20 for each feature
 
 
 class NoAnswer(Exception):
-    """A solver gave no point, so screening has nothing to go on."""
+    """Screening did not settle, so all the rows must be solved on."""
+
+
+class ProximalStep:
+    """The least of the short part, as it is, plus the hinges' quadratic model."""
+
+    def __init__(self, tall: Tall) -> None:
+        problem, w = tall.with_columns()
+        form = StandardForm.of(problem)
+        self.program = form.program
+        self.x: Array | None = None
+        self.pick = sparse.eye_array(len(form.program.q), format="csr")[form.columns(w)]
+
+    def __call__(
+        self, box: Box, w: Array, alpha: Array, corner: Array, curvature: Array
+    ) -> tuple[Array, Array, Callable[[Length], float]]:
+        program, pick, X = self.program, self.pick, box.coordinates.X[corner]
+        H = scatter(X, np.zeros((len(corner), 0)), curvature, np.zeros((len(w), 0)))
+        P, q = (
+            program.P + pick.T @ sparse.csr_array(H) @ pick,
+            program.q - (H @ w + box.combine(alpha)) @ pick,
+        )
+        found = next(rounds(replace(program, P=sparse.csr_array(P), q=q)))
+        x, is_solved = found.raw.x, found.status.startswith("optimal")
+
+        def chosen(length: Length) -> float:
+            if self.x is None:  # the first step goes all the way, to meet the constraints
+                self.x = x if is_solved else None
+                return 1.0
+            dx = (x - self.x) * is_solved
+            taken = length((program.P @ self.x + program.q) @ dx, dx @ (program.P @ dx))
+            self.x = self.x + taken * dx
+            return taken
+
+        return (pick @ x - w) * is_solved, np.zeros(len(box.totals)), chosen
 
 
 def _rows(model: Model) -> int:
@@ -59,16 +94,6 @@ def _run(model: Model, options: SolverOptions) -> Iterator[Result]:
 def _screened(model: Model, tall: Tall, options: SolverOptions) -> Result:
     """The merged problem's dual bounds the whole one's, and p is recomputed on every row."""
     box, features = tall.box, tall.box.coordinates.X.shape[1]
-    is_quadratic = model.epigraph is not None and model.epigraph.is_quadratic
-    name = solvers.solvers_for(is_quadratic, options.solver, "clarabel")[0]
-
-    def estimate(merged: Box, _: Point | None = None) -> tuple[Point, Point]:
-        form = StandardForm.of(tall.problem(merged).problem)
-        if not (found := next(rounds(form.program, name))).status.startswith("optimal"):
-            solve(merged)  # this is quick to show that the user's constraints clash
-            raise NoAnswer
-        point = at({v.id: form.value(v, found.raw.x) for v in tall.variables.values()})
-        return point, point
 
     def solve(merged: Box, _: Point | None = None) -> tuple[Point, tuple[Result, dict, np.ndarray]]:
         options.report(f"{len(merged):,} rows near the margin")
@@ -82,17 +107,13 @@ def _screened(model: Model, tall: Tall, options: SolverOptions) -> Result:
         }
         for own, label in small.margins:
             alpha[own] = result.solution.multipliers[label]
-        return at(values), (result, values, merged.capped(alpha, EXACT))
+        point = Point(tall.coordinates(values), np.zeros(len(box.totals)))
+        return point, (result, values, merged.capped(alpha, EXACT))
 
-    def at(values: dict) -> Point:
-        return Point(tall.coordinates(values), np.zeros(len(box.totals)))
-
-    sample = screening.subsample(box, SAMPLE + 20 * features)
-    keep = screening.usual_keep(len(box), features) // 2
-    plan = screening.plan_around(estimate(sample)[0], sample, keep, len(box))
-    point = screening.in_memory(box, plan, estimate)[0]
-    # Now that the optimum is known, a few rows are enough to prove it.
-    plan = screening.plan_around(point, box, 100 + 10 * features, len(box))
+    keep, step = 100 + 10 * features, ProximalStep(tall)
+    sample = screening.subsample(box, min(len(box) // 4, screening.usual_keep(len(box), features)))
+    point = estimate(box, estimate(sample, None, keep // 2, step), keep // 2, step)
+    plan = screening.plan_around(point, box, keep, len(box))
     (result, values, alpha), excess, group = screening.in_memory(box, plan, solve)
     if excess > EXACT * abs(result.p) and any(block.cap is None for block in tall.blocks):
         raise NoAnswer  # a hard row may still be violated, which no price makes up for
