@@ -9,6 +9,7 @@ from .api.derive import derive as derive
 from .api.exact import exact as exact
 from .api.path import Path as Path
 from .api.path import path as path
+from .api.save import save as save
 from .api.solve import solve as solve
 from .certify.certificate import Certificate as Certificate
 from .data.dataset import Dataset as Dataset
@@ -24,6 +25,8 @@ from .errors import UnboundedError as UnboundedError
 from .functions.function import Function as Function
 from .interop.classifiers import SVC as SVC
 from .interop.classifiers import NuSVC as NuSVC
+from .interop.formulated import Classifier as Classifier
+from .interop.formulated import Regressor as Regressor
 from .interop.regressors import SVR as SVR
 from .interop.regressors import NuSVR as NuSVR
 from .interop.regressors import OneClassSVM as OneClassSVM
@@ -35,6 +38,7 @@ from .models.nu_svm import nu_svm as nu_svm
 from .models.one_class import one_class as one_class
 from .models.svr import nu_svr as nu_svr
 from .models.svr import svr as svr
+from .prediction.file import load_model as load_model
 from .results.predictor import Predictor as Predictor
 from .results.proof import Proof as Proof
 from .results.result import Result as Result

@@ -12,6 +12,7 @@ EXACT_ENTRIES = 1_000_000  # fractions in X or in the Gram matrix
 EXACT_EQUATIONS = 200  # the answer's digits grow with this, and the time with its fourth power
 PATH_ROWS = 50_000  # with up to 300 features; the time grows with the square of the rows
 KERNEL_PATH_ROWS = 6000  # with a kernel or more features
+MODEL_BYTES = 4_000_000_000  # in a saved model, which is read into memory whole
 MAP_TERMS = 200_000  # named features in an explicit feature map
 
 

@@ -125,11 +125,14 @@ def _proved(c: Certificate) -> str:
 
 def summed(certificates: Sequence[Certificate]) -> Certificate:
     """The certificate of independent problems added together, with the worst of each residual."""
+    if len(certificates) == 1:
+        return certificates[0]
     p, d = sum(c.p for c in certificates), sum(c.d for c in certificates)
     gap = max((c.gap for c in certificates), key=abs) if relative_gap(p, d) else 0.0
-    rows = zip(*(certificate.kkt for certificate in certificates))
-    kkt = Conditions(max(row, key=lambda c: (not c.ok, c.residual)) for row in rows)
-    return Certificate(p, d, gap, kkt, certificates[0].tol)
+    worst: dict[str, Condition] = {}
+    for row in (row for certificate in certificates for row in certificate.kkt):
+        worst[row.name] = max(worst.get(row.name, row), row, key=lambda c: (not c.ok, c.residual))
+    return Certificate(p, d, gap, Conditions(worst.values()), max(c.tol for c in certificates))
 
 
 def relative_gap(p: float, d: float, rounding: float = 0.0) -> float:

@@ -22,5 +22,7 @@ def main() -> None:
     atexit.register(gc.freeze)
 
 
-for command in (fitting.check, fitting.solve, fitting.audit, deriving.derive, deriving.verify):
+for command in (fitting.check, fitting.solve, fitting.predict, fitting.audit):
+    main.add_command(command)
+for command in (deriving.derive, deriving.verify):
     main.add_command(command)

@@ -1,8 +1,9 @@
-"""The commands that take a data file: check, solve and audit."""
+"""The commands that take a data file: check, solve, predict and audit."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -55,6 +56,7 @@ def check(
     metavar="FILE",
     help="Write a CSV of predictions for the test file, or for DATA.",
 )
+@click.option("--save", metavar="FILE", help="Save the model, for svmqp predict.")
 @click.option(
     "--scheduler", metavar="ADDRESS", help="The Dask scheduler, for a folder of Parquet files."
 )
@@ -63,14 +65,24 @@ def solve(
     data: str,
     test: str | None,
     predictions: str | None,
+    save: str | None,
     scheduler: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Fit one certified model, at any size. DATA may also be a folder of Parquet files."""
+    from svmqp.api.save import for_files, predictor_of
     from svmqp.cli.predicting import scored
+    from svmqp.display import Paragraph
 
     require_writable("--predictions", predictions, data, test)
+    require_writable("--save", save, data, test)
+    if (
+        save
+        and predictions
+        and Path(save).expanduser().resolve() == Path(predictions).expanduser().resolve()
+    ):
+        raise InputError("--save and --predictions name the same file.")
     if scheduler:
         click.get_current_context().with_resource(connected(scheduler, data))
     job = prepare(data, options)
@@ -82,9 +94,41 @@ def solve(
         if error.solution is not None and not as_json:
             click.echo(error.solution)
         raise
-    predictor = replace(solution.require_predictor(), scaling=job.data.scaling)
-    more = scored(predictor, new, predictions) if test or predictions else ({}, [])
-    _report(job.data, solution, as_json, more)
+    predictor = for_files(predictor_of(solution), job.data)
+    fields, blocks = scored(predictor, new, predictions) if test or predictions else ({}, [])
+    if save:
+        svmqp.save(predictor, save)
+        fields, blocks = (
+            fields | {"saved": save},
+            [*blocks, Paragraph(f"Saved the model to {save}.")],
+        )
+    _report(job.data, solution, as_json, (fields, blocks))
+
+
+@click.command()
+@click.argument("file")
+@click.argument("data")
+@click.option("--predictions", metavar="FILE", help="Write a CSV of the predictions.")
+@click.option(
+    "--label", metavar="COLUMN", help="The labels' column, if the model does not know it."
+)
+@json_option
+def predict(
+    file: str, data: str, predictions: str | None, label: str | None, as_json: bool
+) -> None:
+    """Predict the rows of DATA with the model in FILE, which solve --save wrote.
+
+    DATA is read and scaled as the training file was. If it has labels, the model is scored on them.
+    """
+    from svmqp.cli.predicting import origin, scored
+
+    require_writable("--predictions", predictions, data, file)
+    predictor = svmqp.load_model(file)
+    fields, blocks = scored(
+        predictor, svmqp.load(data, label, like=predictor), predictions, shows=True
+    )
+    about, first = origin(predictor)
+    finish(True, as_json, lambda: {"ok": True, **about, **fields}, first + blocks)
 
 
 @click.command()

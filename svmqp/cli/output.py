@@ -40,8 +40,9 @@ def finish(
     ok: bool, as_json: bool, record: Callable[[], object], blocks: list["Block"]
 ) -> NoReturn:
     from svmqp.display import text_of
-    from svmqp.views.records import jsonable
 
+    if as_json:
+        from svmqp.views.records import jsonable
     click.echo(json.dumps(jsonable(record())) if as_json else text_of(blocks))
     sys.exit(0 if ok else 1)
 

@@ -1,4 +1,4 @@
-"""Score a solution on new rows, and save its predictions."""
+"""Score a predictor on new rows, and save its predictions."""
 
 import csv
 from dataclasses import replace
@@ -9,20 +9,24 @@ import numpy as np
 from svmqp.arrays import Array, is_dask
 from svmqp.data.dataset import Dataset
 from svmqp.data.saving import save
-from svmqp.display import Block, Paragraph, describe
-from svmqp.errors import InputError
-from svmqp.results import Predictor
+from svmqp.display import Block, Paragraph, Table, describe
+from svmqp.errors import InputError, listing
+from svmqp.prediction.predictor import Predictor
 
+SHOWN = 20  # predictions
 FORMULA = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet runs a cell that starts so
 
 
 def scored(
-    predictor: Predictor, data: Dataset, output: str | None
+    predictor: Predictor, data: Dataset, output: str | None, shows: bool = False
 ) -> tuple[dict[str, object], list[Block]]:
-    """The scores as JSON fields and as text."""
+    """The scores as JSON fields and as text. It `shows` the predictions if they are not written."""
     if is_dask(data.X):
+        way = "Give one of its files." if shows else "Give --test FILE."
+        raise InputError(f"Predictions need a single file, not a folder. {way}")
+    if data.lines is None and predictor.names not in (None, (*data.features,)):  # a built-in set
         raise InputError(
-            "--test and --predictions need a single file, not a folder. Give --test FILE."
+            f"The columns of {data.name} are not the model's: {listing(predictor.names or ())}."
         )
     predicted = predictor.predict(data.X)
     if predictor.scaling:
@@ -45,15 +49,38 @@ def scored(
     if output is not None:
         save(_as_csv(data, predicted), output)
         blocks.append(Paragraph(f"Wrote {len(predicted):,} predictions to {output}."))
-    return {"test": {"rows": len(predicted), **score, "notes": data.notes}}, blocks
+    fields: dict[str, object] = {"test": {"rows": len(predicted), **score, "notes": data.notes}}
+    if shows and output is None:
+        header, rows = _table(data, predicted)
+        fields |= {"predictions": predicted, f"{header[0]}s": [number for number, _ in rows]}
+        cells = [
+            [f"{x:.8g}" if isinstance(x, float) else str(x) for x in row] for row in rows[:SHOWN]
+        ]
+        rest = Paragraph(f"These are the first {SHOWN}. Give --predictions FILE to write them all.")
+        blocks += [Table(cells, header), *[rest] * (len(rows) > SHOWN)]
+    return fields, blocks
+
+
+def origin(predictor: Predictor) -> tuple[dict[str, object], list[Block]]:
+    """What a saved model is, and what was proved when it was fitted."""
+    words, c = predictor.description, predictor.certificate
+    if c is not None:
+        words += f" Its fit was {'' if c.ok else 'NOT '}certified, at a tolerance of {c.tol:g}."
+    proved = c and {name: getattr(c, name) for name in ("ok", "p", "d", "gap", "tol")}
+    return {"model": predictor.description, "certificate": proved}, [
+        Paragraph(words.strip())
+    ] * bool(words)
+
+
+def _table(data: Dataset, predicted: Array) -> tuple[list[str], list[tuple]]:
+    numbers = range(len(predicted)) if data.lines is None else data.lines.tolist()
+    return ["row" if data.lines is None else "line", "prediction"], [
+        *zip(numbers, predicted.tolist())
+    ]
 
 
 def _as_csv(data: Dataset, predicted: Array) -> str:
-    cells = [
-        f"'{x}" if isinstance(x, str) and x.startswith(FORMULA) else x for x in predicted.tolist()
-    ]
-    text = StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["row" if data.lines is None else "line", "prediction"])
-    writer.writerows(zip(range(len(cells)) if data.lines is None else data.lines.tolist(), cells))
+    (header, rows), text = _table(data, predicted), StringIO()
+    cells = ((n, f"'{x}" if isinstance(x, str) and x.startswith(FORMULA) else x) for n, x in rows)
+    csv.writer(text, lineterminator="\n").writerows([header, *cells])
     return text.getvalue()

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from svmqp import limits
-from svmqp.arrays import Array, is_dask
+from svmqp.arrays import Array
 from svmqp.data.cells import as_numbers, as_words, is_dates, plain_spelling, tidied
-from svmqp.data.dataset import Dataset, Label, Schema, left_out, whole_if_possible
+from svmqp.data.dataset import Dataset, Label, Layout, Schema, left_out, whole_if_possible
 from svmqp.data.tables import Table
 from svmqp.errors import InputError, listing
 
@@ -19,7 +19,7 @@ UNNAMED = re.compile(r"|Unnamed: [\d.]+")
 FEW_ROWS = 4  # in a smaller table, distinct values say nothing about a column
 
 
-def dataset(name: str, table: Table, label: Label, like: Dataset | None) -> Dataset:
+def dataset(name: str, table: Table, label: Label, like: Layout | None) -> Dataset:
     cells, notes = _named_columns(table)
     if like is None:
         schema, target = None, label_column(list(cells), label)
@@ -29,6 +29,8 @@ def dataset(name: str, table: Table, label: Label, like: Dataset | None) -> Data
     else:
         cells, used = _aligned(cells, table.has_header, schema), list(schema.features)
         target = schema.label if schema.label in cells else None
+        if schema.label is None and label:
+            target = label_column(list(cells), label)
         target = None if target is None or cells[target].isna().all() else target
     needed = used + ([] if target is None else [target])
     values = {column: _read(cells[column], table, schema, notes) for column in needed}
@@ -178,11 +180,10 @@ def _features(
     return np.column_stack(blocks).astype(float, copy=False), names
 
 
-def _labels(column: pd.Series, like: Dataset | None) -> Array:
+def _labels(column: pd.Series, like: Layout | None) -> Array:
     if column.dtype == float:
         return whole_if_possible(column.to_numpy())
-    known = np.unique(like.y) if like and not is_dask(like.y) else ()
-    spelling = {plain_spelling(str(label)): str(label) for label in known}
+    spelling = {plain_spelling(label): label for label in (like.labels if like else ())}
     return column.map({w: spelling.get(plain_spelling(w), w) for w in column.unique()}).to_numpy(
         str
     )

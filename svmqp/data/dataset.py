@@ -13,6 +13,8 @@ from svmqp.errors import name_rows
 
 Label = str | int | bool | None  # a column's name, its position from 1, False for none, or the last
 
+WIDEST_TABLE = 1_000_000  # columns; wider data comes only in LIBSVM files
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -22,6 +24,45 @@ class Schema:
     features: dict[str, tuple[str, ...] | None]
     label: str | None
     has_header: bool
+
+
+@dataclass(frozen=True)
+class Indices(Sequence[str]):
+    """The names of a LIBSVM file's features, which may be too many to list."""
+
+    first: int
+    width: int
+
+    def __len__(self) -> int:
+        return self.width
+
+    def __getitem__(self, key: Any) -> Any:
+        chosen = range(self.first, self.first + self.width)[key]
+        return [f"x{j}" for j in chosen] if isinstance(key, slice) else f"x{chosen}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the training file was read, so that another is read alike."""
+
+    schema: Schema | None  # of a table
+    indices: Indices | None  # of a LIBSVM file
+    labels: tuple[str, ...]  # as it spelled those that are words
+
+    @classmethod
+    def of_numbers(cls, width: int, names: tuple[str, ...] | None, labels: Array) -> "Layout":
+        """For a model that was fitted on an array. A column beyond its own holds the labels."""
+        schema, indices = None, Indices(1, width)
+        if names:
+            schema = Schema(names, dict.fromkeys(names), None, True)
+        elif width <= WIDEST_TABLE:
+            schema = Schema((*indices[:], "label"), dict.fromkeys(indices[:]), "label", False)
+        return cls(schema, None if names else indices, _words(labels))
+
+
+def _words(labels: Any) -> tuple[str, ...]:
+    are_words = isinstance(labels, np.ndarray) and labels.dtype.kind in "UO"
+    return tuple(map(str, np.unique(labels))) if are_words else ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +97,12 @@ class Dataset(Displayed):
     lines: Array | None = None
     schema: Schema | None = None  # how the columns were read, so that a test file is read alike
     scaling: Scaling | None = None  # what was done to them since
+
+    @property
+    def layout(self) -> Layout:
+        """How the file was read."""
+        indices = self.features if isinstance(self.features, Indices) else None
+        return Layout(self.schema, indices, _words(self.y))
 
     def standardized(self, like: "Dataset | None" = None) -> "Dataset":
         """Give each feature mean 0 and variance 1.

@@ -6,13 +6,13 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 import charset_normalizer
 
 from svmqp import limits
 from svmqp.data import libsvm
-from svmqp.data.dataset import Dataset, Label
+from svmqp.data.dataset import Dataset, Label, Layout
 from svmqp.errors import InputError
 
 BUILT_IN = ("breast_cancer", "diabetes", "digits", "iris", "wine")
@@ -21,7 +21,12 @@ ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb
 WORKBOOKS = (".xlsx", ".xlsm")
 
 
-def load(source: str | Path, label: Label = None, like: Dataset | None = None) -> Dataset:
+class Trained(Protocol):
+    @property
+    def layout(self) -> Layout: ...
+
+
+def load(source: str | Path, label: Label = None, like: Trained | None = None) -> Dataset:
     """Read a table, a LIBSVM file, or a built-in data set.
 
     Parameters
@@ -32,8 +37,8 @@ def load(source: str | Path, label: Label = None, like: Dataset | None = None) -
     label : str, int or False, optional
         The labels' column, by name or by position from 1, or False if there is none. The default
         is the last column.
-    like : Dataset, optional
-        The training data, if this is its test file.
+    like : Dataset or Predictor, optional
+        The training data or a loaded model, if this is its test file.
 
     Returns
     -------
@@ -54,7 +59,7 @@ def load(source: str | Path, label: Label = None, like: Dataset | None = None) -
     if not path.exists():
         raise InputError(f"There is no file {path}. The built-in sets are {', '.join(BUILT_IN)}.")
     try:
-        return _from_file(path, label, like)
+        return _from_file(path, label, None if like is None else like.layout)
     except InputError as error:
         raise type(error)(f"{path.name}: {error}") from None
 
@@ -80,7 +85,7 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
         yield chunk
 
 
-def _from_file(path: Path, label: Label, like: Dataset | None) -> Dataset:
+def _from_file(path: Path, label: Label, like: Layout | None) -> Dataset:
     from svmqp.data import columns, parquet, tables
 
     if path.is_dir():

@@ -1,17 +1,14 @@
 """LIBSVM's text format: on each line a label, then index:value pairs."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 from io import BytesIO
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from svmqp import limits
 from svmqp.arrays import Array, Matrix
-from svmqp.data.dataset import Dataset, left_out, whole_if_possible
+from svmqp.data.dataset import Dataset, Indices, Layout, left_out, whole_if_possible
 from svmqp.errors import InputError
 
 PAIRS = re.compile(
@@ -19,35 +16,20 @@ PAIRS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Indices(Sequence[str]):
-    """The names of a LIBSVM file's features, which may be too many to list."""
-
-    first: int
-    width: int
-
-    def __len__(self) -> int:
-        return self.width
-
-    def __getitem__(self, key: Any) -> Any:
-        chosen = range(self.first, self.first + self.width)[key]
-        return [f"x{j}" for j in chosen] if isinstance(key, slice) else f"x{chosen}"
-
-
 def looks_like(text: str) -> bool:
     return PAIRS.search(text[:1_000_000]) is not None
 
 
-def dataset(name: str, text: str, like: Dataset | None) -> Dataset:
+def dataset(name: str, text: str, like: Layout | None) -> Dataset:
     X, y, lines = parse(text.split("\n"))
     notes = []
     features = Indices(0, X.shape[1]) if (X.indices == 0).any() else Indices(1, X.shape[1] - 1)
     if like is not None:
-        if not isinstance(like.features, Indices):
+        if like.indices is None:
             raise InputError("It is a LIBSVM file, but the training data is a table.")
-        if features.first < like.features.first:
+        if features.first < like.indices.first:
             raise InputError("Its indices start at 0, but those of the training data start at 1.")
-        features = like.features
+        features = like.indices
         if (X.indices >= features.first + features.width).any():
             notes.append(f"Left out the features past {features[-1]}, which training never saw.")
     X.resize(X.shape[0], features.first + features.width)

@@ -1,6 +1,7 @@
 """Standardising, as a record that can be applied to new rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -24,8 +25,13 @@ class Scaling:
             mean, spread = np.asarray(X.mean(axis=0)), np.asarray(X.std(axis=0))
             X = np.array([mean - spread, mean + spread])
         centres = not sparse.issparse(X) or np.prod(X.shape) <= DENSE_WHEN_CENTRED
-        scaler = StandardScaler(with_mean=bool(centres)).fit(dense(X) if centres else X)
-        return cls(scaler.mean_ if centres else None, scaler.scale_)
+        return cls.like(StandardScaler(with_mean=bool(centres)).fit(dense(X) if centres else X))
+
+    @classmethod
+    def like(cls, scaler: Any) -> "Scaling":
+        """What a fitted StandardScaler does."""
+        scale = scaler.scale_ if scaler.with_std else np.ones(scaler.n_features_in_)
+        return cls(scaler.mean_ if scaler.with_mean else None, scale)
 
     @property
     def note(self) -> str:

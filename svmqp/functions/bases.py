@@ -38,6 +38,12 @@ class Basis:
         starts = [*accumulate((block.X.shape[0] for block in self.blocks), initial=0)]
         return dict(zip(self.blocks, map(slice, starts, starts[1:])))
 
+    @property
+    def by_size(self) -> list[Embedding]:
+        """A preset's own rows, and then the other blocks from the largest down."""
+        own = self.function.training
+        return sorted(self.blocks, key=lambda block: (block is not own, -block.X.shape[0]))
+
     @cached_property
     def w(self) -> cp.Variable:
         is_shared = self.function.is_explicit or self.points is self.function.first
@@ -68,13 +74,19 @@ def bases_of(problem: cp.Problem) -> dict[Function, Basis]:
 
 def in_coordinates(part: trees.Part, bases: dict[Function, Basis]) -> trees.Part:
     """The same with X @ w + b for f(X), and ‖w‖ for f.norm."""
+    order = [(basis, block) for basis in bases.values() for block in basis.by_size]
+    numbers = {pair: number for number, pair in enumerate(order)}
 
     @cache
     def features(basis: Basis, block: Embedding) -> cp.Constant:
-        main = basis.function.training or max(basis.blocks, key=lambda own: own.X.shape[0])
-        is_main = block is main and basis is next(iter(bases.values()))
-        name = "Phi" if not isinstance(block.kernel, Linear) else "X" if is_main else None
-        return cp.Constant(basis.features(block), name=name)
+        number = numbers[basis, block]
+        if isinstance(block.kernel, Linear):
+            name = "X" if not number else "Z" if number == 1 else f"Z_{number}"
+        else:
+            name = f"Phi_{number + 1}" if number else "Phi"
+        constant = cp.Constant(basis.features(block), name=name)
+        constant.is_points = True
+        return constant
 
     def change(node: trees.Node) -> cp.Expression | None:
         if trees.exponent_of(node) == 2 and isinstance(node.args[0], Norm):

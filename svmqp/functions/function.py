@@ -16,7 +16,7 @@ from svmqp.duality import trees
 from svmqp.errors import InputError, NotApplicable
 from svmqp.functions.embedding import Embedding
 from svmqp.functions.terms import Norm, Scores
-from svmqp.kernels.functions import KernelLike, Precomputed
+from svmqp.kernels.functions import Kernel, KernelLike, Precomputed
 
 RULES = ("sign", "value", "inlier", "ball", "rank")
 
@@ -148,7 +148,7 @@ class Function:
             return found
         if not self._seen:
             found = Embedding.of(X, self._kernel, self._indefinite)
-        elif isinstance(self.first.kernel, Precomputed):
+        elif isinstance(self.kernel, Precomputed):
             raise InputError(
                 f"A precomputed kernel knows only the points of one Gram matrix K. Put every point "
                 f"in K, and pick some with {self.name}(K)[rows]."
@@ -167,6 +167,11 @@ class Function:
                 f"The number of features is not known yet. Call {self.name} on its points first."
             )
         return next(iter(self._seen.values()))[0]
+
+    @property
+    def kernel(self) -> Kernel:
+        """The kernel, once f has been called on some points."""
+        return self.first.kernel
 
     @property
     def is_explicit(self) -> bool:

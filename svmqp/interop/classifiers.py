@@ -1,7 +1,7 @@
 """SVC and NuSVC, which solve one problem for each pair of classes."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -18,7 +18,7 @@ from svmqp.kernels.functions import KernelLike
 from svmqp.models import Model
 from svmqp.models.c_svm import c_svm
 from svmqp.models.nu_svm import nu_svm
-from svmqp.results import Solution
+from svmqp.results import Predictor, Solution
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -87,18 +87,19 @@ class OneVsOne(ClassifierMixin, CertifiedEstimator):
         >>> svmqp.SVC(kernel="linear").fit([[0], [2]], [0, 1]).decision_function([[3]])
         array([2.])
         """
-        f = self._f(X)
-        if f.ndim == 1 or self.decision_function_shape == "ovo":
-            return f * self._scales
-        # The summed decisions are squeezed into (−⅓, ⅓), so that they only break ties in the votes.
-        confidence = self._predictor.tally(f * self._scales, -f * self._scales)
-        return self._predictor.tally(f < 0, f >= 0) + confidence / (3 * (np.abs(confidence) + 1))
+        rows = self._rows(X)
+        return self.predictor_.decision_function(rows)
+
+    @property
+    def predictor_(self) -> Predictor:
+        """All that it takes to predict, in the layout that the parameters now ask for."""
+        is_by_class = self.decision_function_shape != "ovo"
+        breaks_ties = bool(self.break_ties) and is_by_class
+        return replace(super().predictor_, is_by_class=is_by_class, breaks_ties=breaks_ties)
 
     def predict(self, X: Any) -> Array:
         if self.break_ties and self.decision_function_shape == "ovo":
             raise InputError("break_ties must be False when decision_function_shape is 'ovo'.")
-        if self.break_ties and (scores := self.decision_function(X)).ndim == 2:
-            return self.classes_[scores.argmax(axis=1)]
         return super().predict(X)
 
 

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,19 +13,69 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmqp.arrays import Array, Matrix, stored
-from svmqp.certify.certificate import TOLERANCE
+from svmqp.certify.certificate import TOLERANCE, summed
 from svmqp.data import validate
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.table import best_result
 from svmqp.errors import InputError
 from svmqp.kernels.functions import NAMED, RBF, KernelLike, Polynomial, Sigmoid
 from svmqp.models import Model
-from svmqp.results import Solution, shortfall
+from svmqp.results import Predictor, Solution, shortfall
+
+
+class Estimator(BaseEstimator):
+    """It predicts through a `Predictor`, and keeps a certificate for each problem."""
+
+    @property
+    def predictor_(self) -> Predictor:
+        """All that it takes to predict, which is what `save` writes."""
+        check_is_fitted(self, "certificates_")
+        return self._predictor
+
+    def predict(self, X: Any) -> Array:
+        """Predict new rows.
+
+        Parameters
+        ----------
+        X : array_like or sparse matrix
+            The rows.
+
+        Returns
+        -------
+        ndarray
+            A label or a target for each row, or +1 for an inlier and −1 for an outlier.
+
+        Examples
+        --------
+        >>> import svmqp
+        >>> svmqp.SVC().fit([[0], [2]], [0, 1]).predict([[3]])
+        array([1])
+        """
+        rows = self._rows(X)
+        return self.predictor_.predict(rows)
+
+    def _validated(self, X: Any, y: Any, reset: bool = True) -> tuple[Matrix, Array]:
+        try:
+            checked = validate_data(self, X, y, reset=reset, accept_sparse="csr", dtype=np.float64)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        return (checked, np.zeros(0)) if isinstance(y, str) else checked
+
+    def _rows(self, X: Any) -> Matrix:
+        check_is_fitted(self, "certificates_")
+        return self._validated(X, "no_validation", False)[0]
+
+    def _keep(self, parts: list[Solution], predictor: Predictor) -> None:
+        self.certificates_ = tuple(part.certificate for part in parts)
+        names = tuple(getattr(self, "feature_names_in_", ())) or None
+        self._predictor = replace(predictor, names=names, certificate=summed(self.certificates_))
+        if failed := [part for part in parts if not part.certificate.ok]:
+            warnings.warn(shortfall(failed[0]), ConvergenceWarning, stacklevel=3)
 
 
 # scikit-learn reads an estimator's parameters from its signature, which the fields make.
 @dataclass(kw_only=True, eq=False, repr=False)
-class CertifiedEstimator(BaseEstimator):
+class CertifiedEstimator(Estimator):
     """A subclass builds a model from the data, and lays out its solution as LIBSVM does."""
 
     kernel: KernelLike = "rbf"
@@ -86,7 +136,6 @@ class CertifiedEstimator(BaseEstimator):
         support, dual_coef, self._scales = self._lay_out(solution)
         as_input = sparse.csr_matrix if sparse.issparse(X) else np.asarray
 
-        self.certificates_ = tuple(part.certificate for part in parts)
         self.fit_status_ = int(not solution.certificate.ok)
         self.shape_fit_ = X.shape
         self.support_ = support.astype(np.int32)
@@ -95,36 +144,12 @@ class CertifiedEstimator(BaseEstimator):
         self.dual_coef_ = as_input(dual_coef)
         self.intercept_ = self._scales * [part.b for part in parts]
         self._steps = np.array([max(part.steps, 1) for part in parts], dtype=np.int32)
-        self._predictor = solution.require_predictor()
         if self.kernel == "linear":
             self._coef = as_input(self._scales[:, None] * [part.w for part in parts])
-        if self.fit_status_:
-            warnings.warn(shortfall(solution), ConvergenceWarning, stacklevel=2)
+        self._keep(parts, replace(solution.require_predictor(), scales=self._scales))
         if self.verbose:
             print(solution)
         return self
-
-    def predict(self, X: Any) -> Array:
-        """Predict new rows.
-
-        Parameters
-        ----------
-        X : array_like or sparse matrix
-            The rows.
-
-        Returns
-        -------
-        ndarray
-            A label or a target for each row, or +1 for an inlier and −1 for an outlier.
-
-        Examples
-        --------
-        >>> import svmqp
-        >>> svmqp.SVC().fit([[0], [2]], [0, 1]).predict([[3]])
-        array([1])
-        """
-        f = self._f(X)
-        return self._predictor.labels(f)
 
     @property
     def coef_(self) -> Matrix:
@@ -133,18 +158,6 @@ class CertifiedEstimator(BaseEstimator):
             raise AttributeError("coef_ is only available with the linear kernel.")
         check_is_fitted(self)
         return self._coef
-
-    def _validated(self, X: Any, y: Any, reset: bool = True) -> tuple[Matrix, Array]:
-        try:
-            checked = validate_data(self, X, y, reset=reset, accept_sparse="csr", dtype=np.float64)
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        return (checked, np.zeros(0)) if isinstance(y, str) else checked
-
-    def _f(self, X: Any) -> Array:
-        """f(x) in our own scale and signs. Times `_scales`, it is in LIBSVM's."""
-        check_is_fitted(self)
-        return self._predictor.decision_function(self._validated(X, "no_validation", False)[0])
 
     def _options(self) -> SolverOptions:
         steps = 0 if self.max_iter == -1 else validate.whole("max_iter", self.max_iter)

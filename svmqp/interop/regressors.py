@@ -160,7 +160,8 @@ class OneClassSVM(OutlierMixin, SingleProblem):
         >>> svmqp.OneClassSVM().fit([[0], [1], [2]]).decision_function([[50]]) < 0
         array([ True])
         """
-        return self.score_samples(X) - self.offset_
+        rows = self._rows(X)
+        return self.predictor_.decision_function(rows)
 
     def score_samples(self, X: Any) -> Array:
         """Score each row, in LIBSVM's scale.
@@ -181,4 +182,4 @@ class OneClassSVM(OutlierMixin, SingleProblem):
         >>> svmqp.OneClassSVM().fit([[0], [1], [2]]).score_samples([[50]]).round(6) + 0.0
         array([0.])
         """
-        return self._f(X) * self._scales + self.offset_
+        return self.decision_function(X) + self.offset_

@@ -1,6 +1,6 @@
 """Decision functions f(x), holding no more of the training data than they need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -91,3 +91,13 @@ class Ball:
 
 
 DecisionFunction = Affine | Expansion | SideBySide | Mixed | Ball
+
+
+def at_positions(function: DecisionFunction, positions: Array) -> DecisionFunction:
+    """The same function of a larger precomputed Gram matrix, in which its rows lie there."""
+    if isinstance(function, Expansion):
+        return replace(function, points=positions[function.points])
+    if isinstance(function, SideBySide):
+        return SideBySide(tuple(at_positions(own, positions) for own in function.functions))
+    assert isinstance(function, Mixed)
+    return replace(function, function=at_positions(function.function, positions))

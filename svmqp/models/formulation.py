@@ -273,7 +273,7 @@ class Formulation(Model):
     def _describe(self, lines: Array | None = None) -> list[Block]:
         def words(function: Function) -> str:
             count = sum(block.X.shape[0] for block in self.bases[function].blocks)
-            kernel = function.first.kernel
+            kernel = function.kernel
             under = "linear" if isinstance(kernel, Linear) else f"kernel {kernel.caption}"
             return f"{function.name} ({under}, at {count:,} point{'s' * (count > 1)})"
 

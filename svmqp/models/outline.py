@@ -85,7 +85,7 @@ def outline_of(reader: Reader, readout: Readout) -> Outline:
     if found is None:
         is_pushed_up = each and np.all(each[0].pushes > 0)
         rule = rule or ("inlier" if is_pushed_up else "value")
-        block = max(basis.blocks, key=lambda block: block.X.shape[0])
+        block = basis.by_size[0]
         rows: Array | slice = basis.rows[block]
         y, level = np.ones(block.X.shape[0]), 0.0
     else:

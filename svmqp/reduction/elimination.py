@@ -119,7 +119,9 @@ class Elimination:
         floors, ceilings = ([rest for side, rest in layers if side == s] for s in (sign, -sign))
         if not floors or any(block.affine.maps for block in ceilings):
             return
-        floors, parents = _chain(floors)
+        if (chain := _chain(floors)) is None:
+            return
+        floors, parents = chain
         cap = cost if sign > 0 else -cost
         soft = [
             self.derived((a, 1.0), (floors[k], -1.0), cap=cap) for a, k in zip(floors[1:], parents)
@@ -192,25 +194,33 @@ class Elimination:
             values[step.unknown] = 0.0 - least if step.sign > 0 else least
 
 
-def _chain(pieces: list[Block]) -> tuple[list[Block], list[int]]:
-    """The root and then the other pieces, and for each of those the piece that it rises from."""
+def _chain(pieces: list[Block]) -> tuple[list[Block], list[int]] | None:
+    """The root and then the other pieces, and for each of those the piece that it rises from.
+
+    None if the pieces depend on different scores, as the classes' do in one loss for all of them.
+    """
     root = min(pieces, key=lambda block: len(block.affine.maps))
     if len(pieces) <= 2:
         return [root, *(block for block in pieces if block is not root)], [0]
-    # A piece's slope shows in a direction that moves only the score, which is the longest source.
-    score = max(
-        (s for b in pieces for s in b.affine.maps),
-        key=lambda s: s.size * (1 + (not isinstance(s, Unknown))),
-        default=None,
-    )
-    direction = np.random.default_rng(0).normal(size=score.size if score else 0)
-    slopes = np.array(
-        [
-            b.affine.maps[score](direction) if score in b.affine.maps else np.zeros(b.affine.size)
-            for b in pieces
-        ]
-    )
+    slopes, others = (_slopes(pieces, seed) for seed in (0, 1))
+    aligned = np.sum(slopes * others, axis=0) ** 2
+    if np.any(aligned < (1 - EXACT) * np.sum(slopes**2, axis=0) * np.sum(others**2, axis=0)):
+        return None
     order = [pieces[k] for k in np.argsort(slopes[:, np.ptp(slopes, axis=0).argmax()])]
     at = order.index(root)
     chain = [root, *order[at + 1 :], *order[:at][::-1]]
     return chain, [0 if k == len(order) - at - 1 else k for k in range(len(order) - 1)]
+
+
+def _slopes(pieces: list[Block], seed: int) -> Array:
+    """Less their mean, in a random direction. A width such as ε is no part of the score."""
+    sources = dict.fromkeys(source for block in pieces for source in block.affine.maps)
+    moving = [s for s in sources if not isinstance(s, Unknown)] or [
+        s for s in sources if s.size > 1
+    ]
+    random, slopes = np.random.default_rng(seed), np.zeros((len(pieces), pieces[0].affine.size))
+    for source in moving or sources:
+        direction = random.normal(size=source.size)
+        for own, block in zip(slopes, pieces):
+            own += block.affine.maps[source](direction) if source in block.affine.maps else 0
+    return slopes - slopes.mean(axis=0)

@@ -14,10 +14,10 @@ from svmqp.functions import Function, variables_in
 from svmqp.kernels.decision import Affine, DecisionFunction, Expansion, Mixed, SideBySide
 from svmqp.models import Model, Preset
 from svmqp.models.formulation import Formulation
+from svmqp.prediction.predictor import Predictor
 from svmqp.reduction import Candidate, Epigraph
 from svmqp.results.fit import BOUNDARY_PADDING, Fit
 from svmqp.results.outlined import OutlinedFit
-from svmqp.results.predictor import Predictor
 from svmqp.results.solution import Solution
 from svmqp.results.trained import Trained, decision_function
 
@@ -132,7 +132,7 @@ def _with_outline(s: Solution, model: Formulation) -> Solution:
                 + BOUNDARY_PADDING * abs(b)
             ),
         )
-    predictor = Predictor(function, data.task, data.classes, data.X.shape[1], data.names)
+    predictor = Predictor.of(data, function)
     return replace(s, _fit=fit, _predictor=predictor)
 
 
@@ -155,7 +155,9 @@ def from_centred(model: Model, s: Solution) -> Solution:
 
 def from_parts(model: Model, solutions: Sequence[Solution]) -> Solution:
     parts = dict(zip(model.parts, solutions))
-    predictor = Predictor.of(model.preset, _joined(model.preset, solutions))
+    predictor = Predictor.of(
+        model.training, _joined(model.preset, solutions), model.preset.has_probabilities
+    )
     predictor = replace(predictor, is_pairwise=solutions[0].model.preset.data.origin is not None)
     certificate = summed([solution.certificate for solution in solutions])
     return Solution(model, certificate, solutions[0].method, _predictor=predictor, parts=parts)

@@ -14,9 +14,9 @@ from svmqp.display import MAX_LISTED, Block, Displayed, Paragraph, Table, descri
 from svmqp.errors import InputError, NotApplicable
 from svmqp.functions import Function
 from svmqp.models import PRESETS_OWN, Model, part_name
+from svmqp.prediction.predictor import Predictor
 from svmqp.results.fit import Fit
 from svmqp.results.outlined import OutlinedFit
-from svmqp.results.predictor import Predictor
 from svmqp.results.trained import Trained
 
 
@@ -91,7 +91,8 @@ class Solution(Displayed):
     def predictor(self) -> Predictor | None:
         """What it takes to predict. A plain CVXPY problem has none."""
         if isinstance(self._fit, Fit):
-            return Predictor.of(self._fit.preset, self._fit.function)
+            preset = self._fit.preset
+            return Predictor.of(preset.data, self._fit.function, preset.has_probabilities)
         return self._predictor
 
     def value_of(self, f: Function, X: Any) -> Array:

@@ -36,7 +36,7 @@ def decision_function(
     """One column for two classes, and else one for each class, of which the largest wins."""
     first, *others = (trained[f].function for f in readout.functions)
     if readout.rule == "ball":
-        return Ball(first, readout.functions[0].first.kernel)
+        return Ball(first, readout.functions[0].kernel)
     if readout.rule == "largest":
         both = SideBySide((first, *others))
         return Mixed(both, np.array([-1.0, 1.0]), 0.0) if len(others) == 1 else both

@@ -26,7 +26,10 @@ class Constants:
         if node.parameters():
             return Form.of(self._following(node))
         name = getattr(node, "_name", None) if isinstance(node, cp.Constant) else None
-        return self.array(node.value, name)
+        form = self.array(node.value, name)
+        if getattr(node, "is_points", False) and form.symbol:
+            form.symbol.is_points = True
+        return form
 
     def array(self, value: Matrix, name: str | None = None) -> Form:
         value = sparse.csr_array(value) if sparse.issparse(value) else np.asarray(value, float)

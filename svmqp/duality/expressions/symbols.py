@@ -26,6 +26,7 @@ class Symbol:
     definition: "Form | None" = None  # what a constant abbreviates
     meaning: str = ""  # words for a constant that the user did not name
     is_labels: bool = False  # every entry is ±1
+    is_points: bool = False  # its rows are points at which a function is evaluated
     is_nonzero: bool = False  # every entry is
     sign: int = 0  # +1 if no entry is negative, −1 if none is positive
     inverse: "Symbol | None" = None  # of a square matrix

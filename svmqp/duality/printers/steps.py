@@ -6,7 +6,7 @@ from svmqp.duality.dualised import Dualised
 from svmqp.duality.expressions import Form, Program, Relation, Symbol, nonnegative, substituted
 from svmqp.duality.printers import formulas
 from svmqp.duality.printers.formulas import Layout, Line, Step, Total, formula, sentence, shown
-from svmqp.duality.stages.kernelise import data_matrix, kernelises
+from svmqp.duality.stages.kernelise import data_matrix, kernelises, point_matrices
 from svmqp.duality.stages.lagrangian import Linearised
 
 LINE_WIDTH = 80  # a longer Lagrangian gets a line for each constraint
@@ -134,8 +134,13 @@ def _dual(d: Dualised) -> list[Line]:
     lines = _problem(d.dual, d.dual.symbols("dual"), constraints, X if hides_rows else None)
     lines += _legend([symbol for symbol in d.dual.symbols("constant") if symbol not in known])
     if X and hides_rows:
-        words = "The dual kernelises: it needs only the rows' inner products, the Gram matrix {}."
-        lines.append(sentence(words, formula(Layout.GRAM, X)))
+        words = "The dual kernelises: it needs only the rows' inner products, the Gram matrix {}"
+        points = point_matrices(d.primal) - {X}
+        if others := [symbol for symbol in d.dual.symbols("constant") if symbol in points]:
+            words += " and those with the rows of {}."
+            lines.append(sentence(words, formula(Layout.GRAM, X), others))
+        else:
+            lines.append(sentence(words + ".", formula(Layout.GRAM, X)))
     elif X:
         words = "The dual does not kernelise: it needs more of {} than its rows' inner products."
         lines.append(sentence(words, X))

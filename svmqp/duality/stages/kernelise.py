@@ -15,11 +15,13 @@ def data_matrix(primal: Program) -> Symbol | None:
 
 def kernelises(primal: Program, dual: Program) -> bool:
     """True if the rows appear only as ‖Xᵀu‖, squared or not, or as their own lengths ‖xᵢ‖²."""
-    X = data_matrix(primal)
-    if X is None:
-        return False
-    points = _alongside(X, primal)
-    return all(_free_of(form, points) for form in dual.forms())
+    points = point_matrices(primal)
+    return bool(points) and all(_free_of(form, points) for form in dual.forms())
+
+
+def point_matrices(primal: Program) -> set[Symbol]:
+    X, known = data_matrix(primal), {s for s in primal.symbols("constant") if s.is_points}
+    return set() if X is None else _alongside(X, primal) | known
 
 
 def _free_of(form: Form, points: set[Symbol]) -> bool:

@@ -3,8 +3,6 @@
 Method: Portnoy and Koenker's preprocessing, around the interior-point method.
 """
 
-
-
 from svmqp.arrays import Array
 from svmqp.box import Box, Coordinates, Point, postprocess
 from svmqp.engines.engine import Answers, box_engine

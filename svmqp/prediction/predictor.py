@@ -9,12 +9,13 @@ import numpy as np
 from scipy.special import expit
 
 from svmqp.arrays import Array, Matrix, is_dask
+from svmqp.certify.certificate import Certificate
 from svmqp.data import validate
+from svmqp.data.dataset import Layout
 from svmqp.data.scaling import Scaling
-from svmqp.data.training import Task
+from svmqp.data.training import Task, TrainingData
 from svmqp.errors import InputError
 from svmqp.kernels.decision import DecisionFunction
-from svmqp.models import Preset
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +34,8 @@ class Predictor:
         The training columns' names, by which a data frame's columns are found.
     scaling : Scaling or None
         What is done to the columns first.
+    certificate : Certificate or None
+        That of the fit, in a loaded model.
 
     Examples
     --------
@@ -50,12 +53,28 @@ class Predictor:
     has_probabilities: bool = False
     is_pairwise: bool = False  # with several classes: a function for each pair, not for each class
     scaling: Scaling | None = None
+    # An estimator lays its decisions out as scikit-learn does.
+    scales: Array | None = None  # what each function is multiplied by
+    is_by_class: bool = False  # the pairs' decisions are shown as each class's votes
+    breaks_ties: bool = False  # in the votes, by the sum of the decisions
+    # A saved model knows where it came from.
+    file_layout: Layout | None = None
+    certificate: Certificate | None = None
+    description: str = ""
 
     @classmethod
-    def of(cls, model: Preset, function: DecisionFunction) -> "Predictor":
-        data = model.data
-        columns = data.X.shape[1], data.names
-        return cls(function, data.task, data.classes, *columns, model.has_probabilities)
+    def of(
+        cls, data: TrainingData, function: DecisionFunction, has_probabilities: bool = False
+    ) -> "Predictor":
+        return cls(
+            function, data.task, data.classes, data.X.shape[1], data.names, has_probabilities
+        )
+
+    @property
+    def layout(self) -> Layout:
+        """How `load` is to read a file for this model."""
+        labels = self.classes if self.task == "classification" else np.zeros(0)
+        return self.file_layout or Layout.of_numbers(self.width, self.names, labels)
 
     def __repr__(self) -> str:
         return f"<Predictor for {self.task}, from {self.width:,} columns>"
@@ -79,7 +98,7 @@ class Predictor:
         >>> svmqp.solve(svmqp.c_svm([0, 2], [-1, 1])).decision_function([1, 4])
         array([0., 3.])
         """
-        return self._by_rows(X, self._decisions)
+        return self._by_rows(X, lambda rows: self._laid_out(self._decisions(rows)))
 
     def predict(self, X: Any) -> Array:
         """Predict new rows.
@@ -136,6 +155,8 @@ class Predictor:
             return decisions if self.task == "regression" else np.where(decisions < 0, -1, 1)
         if decisions.ndim == 1:
             return self.classes[(decisions > 0).astype(int)]
+        if self.breaks_ties:
+            return self.classes[self._laid_out(decisions).argmax(axis=1)]
         scores = self.tally(decisions < 0, decisions >= 0) if self.is_pairwise else decisions
         return self.classes[scores.argmax(axis=1)]
 
@@ -146,6 +167,14 @@ class Predictor:
             totals[j] += earlier[:, pair]
             totals[k] += later[:, pair]
         return totals.T
+
+    def _laid_out(self, f: Array) -> Array:
+        scaled = f if self.scales is None else f * self.scales
+        if f.ndim == 1 or not self.is_by_class:
+            return scaled
+        # The summed decisions are squeezed into (−⅓, ⅓), so that they only break ties in the votes.
+        confidence = self.tally(scaled, -scaled)
+        return self.tally(f < 0, f >= 0) + confidence / (3 * (np.abs(confidence) + 1))
 
     def _decisions(self, X: Any) -> Array:
         rows = validate.matrix(X)
