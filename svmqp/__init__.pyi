@@ -39,7 +39,7 @@ from .models.one_class import one_class as one_class
 from .models.svr import nu_svr as nu_svr
 from .models.svr import svr as svr
 from .prediction.file import load_model as load_model
-from .results.predictor import Predictor as Predictor
+from .prediction.predictor import Predictor as Predictor
 from .results.proof import Proof as Proof
 from .results.result import Result as Result
 from .results.solution import Solution as Solution

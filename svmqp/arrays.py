@@ -1,5 +1,6 @@
 """Array types, and the few operations that dense and sparse matrices spell differently."""
 
+from collections.abc import Hashable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -49,6 +50,11 @@ def equal(A: Matrix, B: Matrix) -> bool:
     if not (sparse.issparse(A) or sparse.issparse(B)):
         return np.array_equal(A, B)
     return np.shape(A) == B.shape and not abs(A - B).sum()
+
+
+def fingerprint(A: Matrix) -> Hashable:
+    """What equal matrices share, and few others."""
+    return A.shape, (dense(A[:1, :8]) + 0.0).tobytes()
 
 
 def squared_norms(A: Matrix) -> Array:

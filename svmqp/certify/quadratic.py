@@ -202,12 +202,17 @@ class Judge:
         if isinstance(source, KernelValues):
             assert curvature is not None
             space, own = source.basis.points.space, self.at.coefficients[source]
-            length = np.abs(curvature * own + gradient) @ np.sqrt(space.diagonal)  # at the most
-            self.gap += (loss := float(length**2 / 2 / curvature[0]))
+            missed = curvature * own + gradient
+            squared = float(np.abs(missed) @ np.sqrt(space.diagonal)) ** 2  # at the most
+            if squared > EXACT * self._scale * curvature[0]:  # its terms may cancel
+                squared = max(space.norm_squared(missed) - 16 * space.norm_noise(missed), 0)
+            self.gap += (loss := float(squared / 2 / curvature[0]))
             return self._share(loss + curvature[0] * space.norm_noise(own) / 2)
         loss, is_linear = 0.0, slice(None)
         if curvature is not None:
             gradient, is_linear = gradient + curvature * x, curvature == 0
+            if not self._scale:  # the optimum is 0, and no share of that is small
+                gradient[np.abs(gradient) <= ROUNDING * self.sizes.get(source, 0)] = 0
             loss = float(np.sum(gradient[~is_linear] ** 2 / curvature[~is_linear]) / 2)
         self.gap += loss
         if not (gradient := gradient[is_linear]).any():

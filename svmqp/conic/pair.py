@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
 from svmqp.arrays import EXACT, ratio
 from svmqp.certify.certificate import SLATER, Certificate
 from svmqp.certify.conic import certify
+from svmqp.certify.pair import Pair
 from svmqp.conic import solvers
 from svmqp.conic.diagnosis import explain_no_optimum, slater_words
 from svmqp.conic.forms import Forms, Values
 from svmqp.conic.functions import trained_functions
 from svmqp.conic.standard import Round, rounds
+from svmqp.conic.standard.face import vertex
+from svmqp.duality.expressions import Measure
 from svmqp.models import Model
 from svmqp.results import Attempt, Result, Solution, from_named, result_of
 
@@ -42,6 +46,10 @@ class Judged:
         errors = sorted([c.error, *(row.residual for row in c.kkt)], reverse=True)
         return not c.ok, int(np.isinf([c.p, c.d]).sum()), errors
 
+    def cancels(self, forms: Forms) -> bool:
+        """Whether its terms are so large that the objective is known only to their rounding."""
+        return Pair(forms.d, Measure.at(self.values), self.certificate.tol).objective_cancels
+
     def solution(self, model: Model, method: str) -> Solution:
         d = model.dualised
         named = (
@@ -68,6 +76,8 @@ def solve_pair(
         pair.insert(0, _best([*search.by_primal(pair if pair[0].ok else tried)]))
     # The verdict is on the primal's own point, and the solution is the recovered one, if they hold.
     own, found = (next((j for j in each if j.ok), _best(pair)) for each in (pair, pair[::-1]))
+    if own.ok and (own.cancels(forms) or found.cancels(forms)):
+        own = found = search.nearer(found) or own
     c = own.certificate
     notes = [ONE_POINT] * (c.ok and not all(judged.ok for judged in pair))
     notes += [slater_words(forms)] if any(row.name == SLATER for row in c.kkt) else []
@@ -118,6 +128,15 @@ class Search:
                         return
             if duals[0].ok and number >= SECOND_OPINIONS:
                 return
+
+    def nearer(self, far: Judged) -> Judged | None:
+        """If the optima reach to infinity, a solver drifts out along them. A vertex lies nearer."""
+        program = self.forms.primal.program
+        for x in (vertex(program, found.point) for found in islice(self._rounds("primal"), 1)):
+            judged = Judged.of(self.forms, far.values | self.forms.primal_values(x), self.tol)
+            if judged.ok and not judged.cancels(self.forms):
+                return judged
+        return None
 
     def _rounds(self, side: str) -> Iterator[Round]:
         for found in rounds(getattr(self.forms, side).program, self.solver):

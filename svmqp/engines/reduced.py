@@ -22,7 +22,7 @@ from svmqp.functions import Scores
 from svmqp.models import Model
 from svmqp.models.formulation import Formulation
 from svmqp.reduction import Reduced
-from svmqp.reduction.reduced import MAX_RAISES, MAX_ROUNDS, Round
+from svmqp.reduction.reduced import Round
 from svmqp.results import Result, from_candidate
 
 MAX_ROWS = 3000  # past this, `check` too leaves a formulation to the engines
@@ -61,7 +61,7 @@ def _rounds(
     model: Model, reduced: Reduced, engine: BoxEngine, options: SolverOptions
 ) -> Iterator[Result]:
     at: Round | None = reduced.first
-    while at is not None and at.number < MAX_ROUNDS and at.raises <= MAX_RAISES:
+    while at is not None and not at.is_hopeless:
         if at.raises == 1 and at.number == 1:
             _require_consistent(model)
         last, answers = at, engine.run_box(at.box, options)

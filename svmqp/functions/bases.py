@@ -5,13 +5,15 @@ changes no value and only adds to the norm. Under a kernel, a factor of their Gr
 of those points coordinates in that span.
 """
 
+from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, count
 
 import cvxpy as cp
 
-from svmqp.arrays import Array, stacked
+from svmqp.arrays import Array, Matrix, equal, fingerprint, stacked
 from svmqp.duality import trees
 from svmqp.errors import InputError
 from svmqp.functions.embedding import Embedding
@@ -74,26 +76,35 @@ def bases_of(problem: cp.Problem) -> dict[Function, Basis]:
 
 def in_coordinates(part: trees.Part, bases: dict[Function, Basis]) -> trees.Part:
     """The same with X @ w + b for f(X), and ‖w‖ for f.norm."""
-    order = [(basis, block) for basis in bases.values() for block in basis.by_size]
-    numbers = {pair: number for number, pair in enumerate(order)}
 
     @cache
-    def features(basis: Basis, block: Embedding) -> cp.Constant:
-        number = numbers[basis, block]
-        if isinstance(block.kernel, Linear):
-            name = "X" if not number else "Z" if number == 1 else f"Z_{number}"
-        else:
-            name = f"Phi_{number + 1}" if number else "Phi"
-        constant = cp.Constant(basis.features(block), name=name)
-        constant.is_points = True
-        return constant
+    def constants() -> dict[tuple[Basis, Embedding], cp.Constant]:
+        """Equal features are one constant, even if several functions have them."""
+        found, numbers = {}, count()
+        alike = defaultdict[Hashable, list[cp.Constant]](list)
+        for basis, block in ((own, block) for own in bases.values() for block in own.by_size):
+            known = alike[fingerprint(A := basis.features(block))]
+            if not any(equal(constant.value, A) for constant in known):
+                known.append(_points(A, isinstance(block.kernel, Linear), next(numbers)))
+            found[basis, block] = next(constant for constant in known if equal(constant.value, A))
+        return found
 
     def change(node: trees.Node) -> cp.Expression | None:
         if trees.exponent_of(node) == 2 and isinstance(node.args[0], Norm):
             return cp.sum_squares(bases[node.args[0].function].w)
         if isinstance(node, Scores):
             basis = bases[node.function]
-            return node.written(features(basis, node.points), basis.w)
+            return node.written(constants()[basis, node.points], basis.w)
         return cp.norm2(bases[node.function].w) if isinstance(node, Norm) else None
 
     return trees.rewritten(part, change)
+
+
+def _points(features: Matrix, is_linear: bool, number: int) -> cp.Constant:
+    if is_linear:
+        name = ("X", "Z")[number] if number < 2 else f"Z_{number}"
+    else:
+        name = f"Phi_{number + 1}" if number else "Phi"
+    constant = cp.Constant(features, name=name)
+    constant.is_points = True
+    return constant

@@ -9,7 +9,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import Array, Matrix, dense, equal
+from svmqp.arrays import Array, Matrix, dense, equal, fingerprint
 from svmqp.data import validate
 from svmqp.data.training import own_copy
 from svmqp.duality import trees
@@ -89,7 +89,7 @@ class Function:
         """A preset's function."""
         function = cls(training.kernel, intercept=False)
         function.training, function.columns, function.b = training, columns, b
-        function._seen[_fingerprint(training.X)] = [training]
+        function._seen[fingerprint(training.X)] = [training]
         return function
 
     def __repr__(self) -> str:
@@ -143,7 +143,7 @@ class Function:
 
     def embedded(self, X: Matrix) -> Embedding:
         """Equal points share one embedding, so that the kernel sees them once."""
-        alike = self._seen.get(key := _fingerprint(X), [])
+        alike = self._seen.get(key := fingerprint(X), [])
         if found := next((known for known in alike if known.X is X or equal(known.X, X)), None):
             return found
         if not self._seen:
@@ -204,7 +204,7 @@ class Function:
         ----------
         rule : {"sign", "value", "inlier", "ball", "rank"}
             "sign" classifies, and "value" regresses. "inlier" gives +1 where f(x) ≥ 0, and "ball"
-            where 2f(x) ≥ k(x, x), and they give −1 elsewhere. "rank" gives the class that comes
+            where f(x) ≥ k(x, x), and they give −1 elsewhere. "rank" gives the class that comes
             after as many others as there are thresholds below f(x).
         thresholds : cvxpy.Expression or array_like, optional
             For "rank", one fewer than there are classes.
@@ -238,8 +238,3 @@ class Function:
         if classes is not None and np.shape(classes) != usual.shape:
             raise InputError(f"This rule needs {len(usual)} classes, not {np.size(classes)}.")
         return Readout((self,), rule, usual if classes is None else np.array(classes), thresholds)
-
-
-def _fingerprint(X: Matrix) -> Hashable:
-    """What equal points share, and few others."""
-    return X.shape, (dense(X[:1, :8]) + 0.0).tobytes()

@@ -166,7 +166,7 @@ def monotone_regression(
 
 
 def enclosing_ball(X: Any, y: Any = None, C: float = 1.0, kernel: KernelLike = None) -> Model:
-    """The smallest ball around most rows. Its centre is w, and its squared radius ‖w‖² + 2b.
+    """The smallest ball around most rows. Its centre is w/2, and its squared radius ‖w‖²/4 + b.
 
     Parameters
     ----------
@@ -186,9 +186,7 @@ def enclosing_ball(X: Any, y: Any = None, C: float = 1.0, kernel: KernelLike = N
     2.5
     """
     f = Function(kernel)
-    scores = f(X)  # ‖φ(x) − w‖² less the squared radius is k(x, x) − 2f(x)
+    scores = f(X)  # ‖φ(x) − w/2‖² less the squared radius is k(x, x) − f(x)
     xi, k = cp.Variable(scores.size, name="xi"), named("k", f.kernel.diagonal(validate.matrix(X)))
-    objective = f.norm**2 + 2 * f.b + named("C", C) * cp.sum(xi)
-    return minimize(
-        objective, alpha=k - 2 * scores <= xi, mu=xi >= 0, predictor=f.predicting("ball")
-    )
+    objective = f.norm**2 / 4 + f.b + named("C", C) * cp.sum(xi)
+    return minimize(objective, alpha=k - scores <= xi, mu=xi >= 0, predictor=f.predicting("ball"))

@@ -19,8 +19,8 @@ from svmqp.engines.options import SolverOptions
 from svmqp.engines.table import best_result
 from svmqp.errors import InputError, SvmqpError, listing
 from svmqp.interop.estimator import Estimator
-from svmqp.kernels import Precomputed
 from svmqp.kernels.decision import SideBySide, at_positions
+from svmqp.kernels.functions import Precomputed, as_kernel
 from svmqp.models import Model, as_model, part_name
 from svmqp.models.multiclass import SCHEMES
 from svmqp.prediction.predictor import Predictor
@@ -127,7 +127,7 @@ class Formulated(Estimator):
         is_gram = isinstance(kernel, Precomputed) or (
             isinstance(kernel, str) and kernel == "precomputed"
         )
-        tags.input_tags.pairwise, tags.input_tags.sparse = is_gram, not is_gram
+        tags.input_tags.pairwise, tags.input_tags.sparse = is_gram, True
         return tags
 
     def fit(self, X: Any, y: Any, **side: Any) -> Self:
@@ -238,6 +238,8 @@ class Classifier(ClassifierMixin, Formulated):
         self.classes_, positions = validate.labels(y, len(y))
         is_pairwise = validate.choice("multiclass", self.multiclass, SCHEMES) == "ovo"
         is_gram, solutions, functions = self.__sklearn_tags__().input_tags.pairwise, [], []
+        if is_gram:
+            as_kernel(Precomputed(), X)  # which must be square
         for key, rows, is_positive in self._parts(positions, is_pairwise):
             own = {name: _among(value, rows, X.shape) for name, value in side.items()}
             try:

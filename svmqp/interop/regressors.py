@@ -160,8 +160,7 @@ class OneClassSVM(OutlierMixin, SingleProblem):
         >>> svmqp.OneClassSVM().fit([[0], [1], [2]]).decision_function([[50]]) < 0
         array([ True])
         """
-        rows = self._rows(X)
-        return self.predictor_.decision_function(rows)
+        return self.score_samples(X) - self.offset_
 
     def score_samples(self, X: Any) -> Array:
         """Score each row, in LIBSVM's scale.
@@ -182,4 +181,5 @@ class OneClassSVM(OutlierMixin, SingleProblem):
         >>> svmqp.OneClassSVM().fit([[0], [1], [2]]).score_samples([[50]]).round(6) + 0.0
         array([0.])
         """
-        return self.decision_function(X) + self.offset_
+        rows = self._rows(X)
+        return self.predictor_.decision_function(rows) + self.offset_

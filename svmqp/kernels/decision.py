@@ -81,13 +81,13 @@ class Mixed:
 
 @dataclass(frozen=True, eq=False)
 class Ball:
-    """2f(x) − k(x, x), which is R² − ‖φ(x) − w‖² if b = (R² − ‖w‖²)/2."""
+    """f(x) − k(x, x), which is R² − ‖φ(x) − a‖² if w = 2a and b = R² − ‖a‖²."""
 
     function: "DecisionFunction"
     kernel: Kernel
 
     def __call__(self, X: Matrix) -> Array:
-        return 2 * self.function(X) - self.kernel.diagonal(X)
+        return self.function(X) - self.kernel.diagonal(X)
 
 
 DecisionFunction = Affine | Expansion | SideBySide | Mixed | Ball

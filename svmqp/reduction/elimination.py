@@ -43,6 +43,7 @@ class Elimination:
         self.steps: list[Step] = []
         self._made: list[Block] = []
         self._prices: dict[Block, Array] = {}  # what the objective adds to a block's multiplier
+        self._opposites: dict[Block, tuple[Block, Array]] = {}  # as in max(u, −u, 0), by entry
         self._replace([], form.blocks)
         fixed = {*kept, *form.curvature, *(s.unknown for s in form.sources if isinstance(s, Image))}
         candidates = [unknown for unknown in form.unknowns if unknown not in fixed]
@@ -128,6 +129,8 @@ class Elimination:
         ]
         hard = [self.derived((a, 1.0), (b, 1.0)) for a in floors for b in ceilings]
         self._replace(blocks, soft + hard)
+        if len(soft) == 2 and not (both := soft[0].affine + soft[1].affine).maps:
+            self._opposites[soft[1]] = soft[0], both.constants == 0
         self._settle(unknown, sign, floors)
 
     def _layers(self, unknown: Unknown, blocks: list[Block]) -> list[tuple[float, Block]]:
@@ -170,13 +173,15 @@ class Elimination:
         for block in blocks:
             rows = np.arange(start, start := start + block.affine.size)
             origins.append((block, LinearMap((affine.size, len(rows)), rows=rows)))
-        caps = [np.full(b.affine.size, np.inf) if b.cap is None else b.cap for b in blocks]
+        caps = [block.caps for block in blocks]
         return self.derived(*origins, affine=affine, cap=np.concatenate(caps))
 
     def all_multipliers(self, found: dict[Block, Array]) -> dict[Block, Array]:
         """Every block's, from those of the blocks that were left."""
         multipliers = found | self._prices
         for block in reversed(self._made):
+            if block in self._opposites:
+                _net(multipliers, block, *self._opposites[block])
             for origin, J in block.origins if block in multipliers else ():
                 add_to(multipliers, origin, J.adjoint(multipliers[block]))
         return multipliers
@@ -192,6 +197,16 @@ class Elimination:
                 is_lower = other < root - EXACT * np.abs(rest.constant)  # and not only by rounding
                 least = np.where(is_lower, np.minimum(least, other), least)
             values[step.unknown] = 0.0 - least if step.sign > 0 else least
+
+
+def _net(multipliers: dict[Block, Array], first: Block, second: Block, where: Array) -> None:
+    """Take from both what cancels, so that together they stay within one cap."""
+    if first in multipliers and second in multipliers:
+        common = np.minimum(multipliers[first], multipliers[second]) * where
+        multipliers[first], multipliers[second] = (
+            multipliers[first] - common,
+            multipliers[second] - common,
+        )
 
 
 def _chain(pieces: list[Block]) -> tuple[list[Block], list[int]] | None:

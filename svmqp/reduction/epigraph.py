@@ -30,6 +30,10 @@ class Block:
     cap: Array | None = None
     origins: list[tuple["Block", LinearMap]] = field(default_factory=list)  # of which it is a sum
 
+    @property
+    def caps(self) -> Array:
+        return np.broadcast_to(np.inf, self.affine.size) if self.cap is None else self.cap
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:

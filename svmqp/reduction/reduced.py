@@ -33,6 +33,8 @@ MAX_RAISES = 4
 # An offset's feature beside the others. A larger one needs fewer rounds, but slows SMO down.
 GAINS = {"explicit": 1e3, "kernel": 5.0}
 MAX_ROUNDS = 40
+MAX_STALLS = 2
+SLOW = 0.9
 
 
 class Unreducible(Exception):
@@ -47,6 +49,12 @@ class Round:
     centre: Array  # of the coordinates, which is 0 but for offsets that have joined them
     raises: int = 0
     number: int = 0
+    stride: float = np.inf  # the squared length of the centre's last move
+    stalls: int = 0  # moves that were hardly shorter than the one before
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self.raises > MAX_RAISES or self.number >= MAX_ROUNDS or self.stalls > MAX_STALLS
 
 
 class Reduced:
@@ -69,6 +77,7 @@ class Reduced:
         is_small = self.true.offset_count <= MAX_OFFSETS and entries <= limits.DENSE_ENTRIES
         if not (has_w and is_small and all(self.true.kernels.values())):
             raise Unreducible
+        self._gain = 1.0  # of an offset's feature, if offsets join the coordinates
         self.first = self._grouped() or self._proximal()
 
     @classmethod
@@ -153,10 +162,6 @@ class Reduced:
         pairs = zip(self.true.curvature.values(), self.columns.curvature.values())
         return np.concatenate([np.zeros(0, bool), *(true[own > 0] == 0 for true, own in pairs)])
 
-    @property
-    def _gain(self) -> float:
-        return GAINS["kernel" if self.true.kernels else "explicit"]
-
     def _leading(self, affine: Affine) -> Array:
         """The factor of each row's one point, or 1."""
         single = [
@@ -222,6 +227,13 @@ class Reduced:
             sizes[0].max(axis=0, initial=0),
         )
         reach = np.where(usual > 0, usual, np.where(added > 0, added, 1))
+        # With low caps, an offset needs a weaker pull if it is to travel as far as the targets.
+        caps = np.concatenate([p.caps * np.abs(d) for p, d in zip(self.parts, divisors)])
+        far = max(
+            np.abs(p.affine.constants / d).max(initial=0) for p, d in zip(self.parts, divisors)
+        )
+        feature = max(self._typical, np.sqrt(far / (caps[caps < np.inf].sum() or np.inf)))
+        self._gain = GAINS["kernel" if self.true.kernels else "explicit"] * feature / self._typical
         pulls = iter((reach / self._typical / self._gain) ** 2)
         curvature = {
             u: np.array([p or next(pulls) for p in own]) if not own.all() else own
@@ -257,7 +269,7 @@ class Reduced:
             np.concatenate(constants) / -divisor,
             np.concatenate(ridges) if self.ridges else 0,
         )
-        caps = [np.full(p.affine.size, np.inf) if p.cap is None else p.cap for p in self.parts]
+        caps = [part.caps for part in self.parts]
         cap, ridge = (
             np.concatenate(caps) * self.size,
             ridge / self.size**2 if self.ridges else np.zeros(()),
@@ -300,7 +312,12 @@ class Reduced:
             step = self.rows.coordinates(answer.w) * self._is_offset
             if step @ step > EPS**1.5 * box.space.norm_squared(answer.w, answer.scores):
                 box = replace(box, target=box.target - self.rows.X @ step)
-                following = replace(following, centre=last.centre + step)
+                following = replace(
+                    following,
+                    centre=last.centre + step,
+                    stride=step @ step,
+                    stalls=last.stalls + (step @ step > SLOW * last.stride),
+                )
         if box is last.box:
             return None
         return replace(following, box=replace(box, start=answer.alpha))
@@ -323,6 +340,7 @@ class Reduced:
             pulls = (p.affine.maps[u].adjoint(found[p]) for p in self.parts if u in p.affine.maps)
             values[u] = (sum(pulls) - self.left.weights.get(u, 0)) / curvature
         self._snap(values, multipliers)
+        self._tighten(values, found)
         self.left.complete(values)
         every = {b: multipliers.get(b, np.zeros(b.affine.size)) for b in self.form.blocks}
         return Candidate(values, every, coefficients)
@@ -351,6 +369,17 @@ class Reduced:
                 free,
             )
         return values
+
+    def _tighten(self, values: Values, found: dict[Block, Array]) -> None:
+        """Let each squared slack meet its hard row exactly. Its cost then errs in second order."""
+        for part in self.parts:
+            for u in (u for u in part.affine.maps if u in self.ridges):
+                rows, columns, factors = part.affine.maps[u].triples
+                slack = part.affine.at(values)
+                own = ((part.caps == np.inf) & ((found[part] > 0) | (slack < 0)))[rows] & (
+                    factors != 0
+                )
+                values[u][columns[own]] -= slack[rows[own]] / factors[own]
 
     def _snap(self, values: Values, multipliers: dict[Block, Array]) -> None:
         """An entry that a row of its own holds, as in w ≥ 0 or ‖w‖₁, is put exactly there."""

@@ -121,7 +121,7 @@ def _with_outline(s: Solution, model: Formulation) -> Solution:
     function = decision_function(readout, s._trained, thresholds)
     fitted = trained.scores[outline.rows] + trained.function.offset
     if outline.rule == "ball":
-        fitted = 2 * fitted - model.kernel.diagonal(data.X)
+        fitted = fitted - model.kernel.diagonal(data.X)
     fit = None if outline.rule in ("largest", "rank") else OutlinedFit(outline, trained, b, fitted)
     if fit and data.task == "novelty detection":  # so that no row on the boundary is an outlier
         function = Mixed(

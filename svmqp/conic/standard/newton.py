@@ -27,6 +27,7 @@ def elimination_order(program: ConeProgram) -> Array:
     ties += [(1, cones.rows[:, :2, None], cones.rows[:, None]) for cones in program.curved]
     links = assembled(ties, count)
     pattern = abs(sparse.block_array([[program.P, program.A.T], [program.A, links + links.T]]))
+    pattern.data[:] = 1  # or rounding could hide that the diagonal dominates
     pattern += sparse.diags_array(pattern.sum(axis=0) + 1)
     return qdldl.Solver(sparse.csc_matrix(pattern)).factors()[2]
 
