@@ -40,6 +40,15 @@ def certify(form: Epigraph, at: Candidate, tol: float) -> Certificate:
         return Judge(form, at, tol).certificate()
 
 
+def formula_of(kind: str, name: str) -> str:
+    """What one of a constraint's three conditions says."""
+    return {
+        "primal feasibility": "the constraint holds",
+        "dual feasibility": f"{TEXT.name(name)} ≥ 0",
+        "complementary slackness": f"{TEXT.name(name)}∘slack = 0",
+    }[kind]
+
+
 def squared_norm(source: Source, at: Candidate) -> float:
     """‖w‖² of the function that has these values."""
     if isinstance(source, KernelValues):
@@ -177,21 +186,20 @@ class Judge:
         return found
 
     def _of_constraint(self, name: str) -> Iterator[Condition]:
-        stated, symbol = self.form.stated[name], TEXT.name(name)
+        stated = self.form.stated[name]
         left, right, _ = trees.sides(stated.constraint)
         sides = (trees.evaluated(side, self._leaf) for side in (right, left))
         slack = np.broadcast_to(next(sides) - next(sides), stated.shape).ravel("F")
         each = [self._of_block(block, own(slack)) for block, own in stated.blocks.items()]
-        formulas = {
-            "primal feasibility": "the constraint holds",
-            "dual feasibility": f"{symbol} ≥ 0",
-            "complementary slackness": f"{symbol}∘slack = 0",
-        }
         for kind in each[0]:
             residual, terms = max((found[kind] for found in each), key=lambda pair: pair[0])
             is_by_row = len(stated.shape) == 1 and len(terms) == stated.shape[0] > 1
             yield judged(
-                f"{kind}: {name}", formulas[kind], residual, self.tol, terms if is_by_row else None
+                f"{kind}: {name}",
+                formula_of(kind, name),
+                residual,
+                self.tol,
+                terms if is_by_row else None,
             )
 
     # The variables.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from svmqp import threads
 from svmqp.engines import derived_dual, interior_point, newton, pivoting, primal_and_dual, reduced
 from svmqp.engines.engine import Engine
-from svmqp.engines.kernel import decomposition
+from svmqp.engines.kernel import ball, decomposition
 from svmqp.engines.linear import conic, coordinate, distributed, small, tall
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.separability import separability_explained
@@ -28,11 +28,13 @@ BOX_ENGINES = (
     tall.ENGINE,
     interior_point.ENGINE,
 )
+MORE_ROWS = reduced.engine_on(BOX_ENGINES)
 ENGINES = (
     primal_and_dual.ENGINE,
     *BOX_ENGINES,
     distributed.ENGINE,
-    reduced.engine_on(BOX_ENGINES),
+    MORE_ROWS,
+    ball.engine_around(MORE_ROWS),
     conic.ENGINE,
     derived_dual.ENGINE,
 )

@@ -5,10 +5,11 @@ from typing import Any
 import cvxpy as cp
 
 from svmqp.functions import Function
-from svmqp.gallery.symbols import margins_of, named
+from svmqp.gallery.symbols import margins_of
 from svmqp.kernels.functions import KernelLike
 from svmqp.models import Model
 from svmqp.models.formulation import minimize
+from svmqp.models.preset import named
 
 
 def robust(X: Any, y: Any, C: float = 1.0, radius: float = 0.3, kernel: KernelLike = None) -> Model:

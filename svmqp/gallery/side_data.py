@@ -8,11 +8,12 @@ from scipy.spatial import KDTree
 
 from svmqp.arrays import dense
 from svmqp.functions import Function
-from svmqp.gallery.symbols import margins_of, named
+from svmqp.gallery.symbols import margins_of
 from svmqp.kernels.functions import KernelLike
 from svmqp.models import Model
 from svmqp.models.c_svm import c_svm
 from svmqp.models.formulation import minimize
+from svmqp.models.preset import named
 
 
 def fairness(
@@ -141,7 +142,7 @@ def laplacian(
     U : array_like, optional
         Points without labels. The default is none.
     smoothness : float
-        The cost of a unit of (f(x) − f(z))² for each point x and each neighbour z.
+        The cost of a unit of (f(x) − f(z))² for each pair of neighbours x and z.
     neighbours : int
         How many each point has.
     kernel : Kernel, str or callable
@@ -160,8 +161,8 @@ def laplacian(
     model = c_svm(X, y, C, kernel=kernel)
     points = dense(model.X) if U is None else np.vstack([dense(model.X), U])
     nearest = KDTree(points).query(points, range(2, min(neighbours + 2, len(points) + 1)))[1]
-    scores = model.f(points)
-    changes = scores[np.indices(nearest.shape)[0].ravel()] - scores[nearest.ravel()]
+    edges = np.unique(np.sort([np.indices(nearest.shape)[0].ravel(), nearest.ravel()], 0), axis=1)
+    changes = model.f(points)[edges[0]] - model.f(points)[edges[1]]
     return model.penalize(named("gamma", smoothness) * cp.sum_squares(changes))
 
 

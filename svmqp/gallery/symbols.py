@@ -1,4 +1,4 @@
-"""What the variants share. A constant with a name keeps it in the derivation."""
+"""The symbols that the classifiers share."""
 
 from typing import Any
 
@@ -8,15 +8,7 @@ import numpy as np
 from svmqp.data import validate
 from svmqp.errors import InputError
 from svmqp.functions import Function
-
-
-def named(name: str, value: Any) -> cp.Expression:
-    """A Parameter stays as it is."""
-    return (
-        value
-        if isinstance(value, cp.Expression)
-        else cp.Constant(validate.floats(name, value), name)
-    )
+from svmqp.models.preset import named
 
 
 def margins_of(f: Function, X: Any, y: Any) -> tuple[cp.Expression, cp.Variable]:

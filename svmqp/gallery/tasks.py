@@ -8,10 +8,10 @@ from scipy import sparse
 
 from svmqp.data import validate
 from svmqp.functions import Function
-from svmqp.gallery.symbols import named
 from svmqp.kernels.functions import KernelLike
 from svmqp.models import Model
 from svmqp.models.formulation import minimize
+from svmqp.models.preset import named
 from svmqp.models.svr import svr
 
 

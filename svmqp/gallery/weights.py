@@ -6,11 +6,12 @@ import cvxpy as cp
 import numpy as np
 
 from svmqp.functions import Function
-from svmqp.gallery.symbols import margins_of, named
+from svmqp.gallery.symbols import margins_of
 from svmqp.kernels.functions import KernelLike
 from svmqp.models import Model
 from svmqp.models.c_svm import c_svm
 from svmqp.models.formulation import minimize
+from svmqp.models.preset import named
 
 
 def no_intercept(X: Any, y: Any, C: float = 1.0, kernel: KernelLike = None) -> Model:

@@ -15,6 +15,7 @@ from svmqp.errors import InputError
 from svmqp.kernels.functions import KernelLike, Linear, as_kernel
 from svmqp.models.classifier import Classifier
 from svmqp.models.distributed import DistributedSVM
+from svmqp.models.following import takes_parameters
 from svmqp.models.model import Model
 from svmqp.models.multiclass import for_every_class
 from svmqp.models.preset import Preset, labelled
@@ -34,6 +35,7 @@ OF_MU = (kkt.SLACK, kkt.MU, kkt.STATIONARY_XI, kkt.MU_SLACKNESS)
 WITHOUT_MU = {name: formula for name, formula in SOFT_MARGIN.items() if name not in OF_MU}
 
 
+@takes_parameters
 def c_svm(
     X: Any,
     y: Any,
@@ -54,7 +56,8 @@ def c_svm(
     y : array_like
         Each row's label, of any type. Of two labels, the later in sorted order is +1.
     C : float
-        The cost of a unit of slack. With `inf` there is no slack, which is the hard margin.
+        The cost of a unit of slack. With `inf` there is no slack, which is the hard margin. Like
+        any preset's C, ν or ε, it may be a cvxpy.Parameter.
     kernel : Kernel, str or callable, optional
         One of `svmqp.kernels`, its name, or a function of two points or of two matrices of rows.
     weights : array_like, optional
@@ -122,7 +125,9 @@ class CSVM(Classifier):
         """The hard margin is this model at C = ∞, and the soft margin is that one at a finite C."""
         fields = dict[str, Any](data=self.data, embedding=self.embedding, C=self.C) | changes
         soft = CSVM if type(self) is HardMargin else type(self)
-        return (HardMargin if fields["C"] == np.inf else soft)(**fields)
+        return (HardMargin if np.isscalar(fields["C"]) and fields["C"] == np.inf else soft)(
+            **fields
+        )
 
 
 class HardMargin(CSVM):

@@ -81,7 +81,11 @@ def require_convex(part: cp.Constraint | cp.Minimize, name: str | None = None) -
     )
     trees.require_no_stray_broadcast(part.expr if is_objective else part, name)
     if not with_true_curvature(part).is_dcp():
-        raise InputError(f"By CVXPY's rules {name} is not convex.")
+        unsigned = [p.name() for p in part.parameters() if not (p.is_nonneg() or p.is_nonpos())]
+        hint = f" If {listing(unsigned)} cannot be negative, say so with nonneg=True." * bool(
+            unsigned
+        )
+        raise InputError(f"By CVXPY's rules {name} is not convex.{hint}")
 
 
 def _readout(predictor: Any, model: Model) -> Readout | None:
@@ -164,11 +168,11 @@ class Formulation(Model):
 
     @property
     def training(self) -> TrainingData:
-        return self.preset.data if self.has_preset else self.outline.data
+        return self.outline.data
 
     @property
     def embedded(self) -> Embedding:
-        return self.preset.embedding if self.has_preset else self.outline.embedding
+        return self.outline.embedding
 
     @property
     def preset(self) -> Any:
@@ -180,8 +184,8 @@ class Formulation(Model):
         return self.title + kernel
 
     def _shared(self, name: str) -> Any:
-        if self.has_preset or self.readout is None or name not in ("f", "w", "b"):
-            return super()._shared(name)
+        if self.readout is None or name not in ("f", "w", "b"):
+            raise self._lacks(name)
         f = self.readout.functions[0]
         return f if name == "f" else getattr(f, name)
 

@@ -15,11 +15,13 @@ from svmqp.data import validate
 from svmqp.kernels.functions import KernelLike
 from svmqp.models.c_svm import SOFT_MARGIN
 from svmqp.models.classifier import Classifier, classifier_roles
+from svmqp.models.following import takes_parameters
 from svmqp.models.model import Model
 from svmqp.models.multiclass import for_every_class
 from svmqp.models.preset import labelled
 
 
+@takes_parameters
 def logistic(
     X: Any,
     y: Any,

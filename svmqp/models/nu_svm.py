@@ -15,13 +15,15 @@ from svmqp.errors import InputError
 from svmqp.kernels.functions import KernelLike
 from svmqp.models.c_svm import SOFT_MARGIN
 from svmqp.models.classifier import Classifier
+from svmqp.models.following import takes_parameters
 from svmqp.models.model import Model
 from svmqp.models.multiclass import for_every_class
-from svmqp.models.preset import labelled
+from svmqp.models.preset import labelled, named
 
 ROUNDED_SHARE = 1e-15  # so that ν = 0.2 is feasible with a tenth of the rows in one class
 
 
+@takes_parameters
 def nu_svm(
     X: Any,
     y: Any,
@@ -87,7 +89,7 @@ class NuSVM(Classifier):
     def statement(self) -> cp.Problem:
         """min ½‖w‖² − νρ + C Σξᵢ  subject to  yᵢ(w·xᵢ + b) ≥ ρ − ξᵢ,  ξᵢ ≥ 0,  with C = 1/n."""
         f, xi, rho = self.f, self.xi, self.rho
-        nu, C = cp.Constant(self.nu, name="nu"), self._C(1 / self.data.weights.sum())
+        nu, C = named("nu", self.nu), self._C(1 / self.data.weights.sum())
         return cp.Problem(
             cp.Minimize(f.norm**2 / 2 - nu * rho + cp.sum(cp.multiply(C, xi))),
             labelled(alpha=self.margins >= rho - xi, mu=xi >= 0),

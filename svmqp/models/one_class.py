@@ -15,10 +15,12 @@ from svmqp.data.training import TrainingData
 from svmqp.functions import Embedding
 from svmqp.kernels.functions import KernelLike
 from svmqp.models.c_svm import SOFT_MARGIN
+from svmqp.models.following import takes_parameters
 from svmqp.models.model import Model
 from svmqp.models.preset import Preset, labelled
 
 
+@takes_parameters
 def one_class(
     X: Any,
     nu: float = 0.5,

@@ -31,6 +31,13 @@ def labelled(**constraints: cp.Constraint) -> list[cp.Constraint]:
     return [constraint.set_label(name) for name, constraint in constraints.items()]
 
 
+def named(name: str, value: Any) -> cp.Expression:
+    """A constant that keeps its name in a derivation. A Parameter has a name of its own."""
+    if isinstance(value, cp.Expression):
+        return value
+    return cp.Constant(validate.floats(name, value), name=name)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Preset(Model, ABC):
     data: TrainingData
@@ -61,7 +68,11 @@ class Preset(Model, ABC):
     @property
     def caption(self) -> str:
         symbols = {"C": "C", "nu": "ν", "epsilon": "ε"}
-        settings = [f"{symbols[name]} = {float(value):g}" for name, value in self.settings.items()]
+        settings = [
+            f"{symbols[k]} "
+            + ("a Parameter" if isinstance(v, cp.Expression) else f"= {float(v):g}")
+            for k, v in self.settings.items()
+        ]
         kernel = [f"kernel {self.kernel.caption}"] * (not isinstance(self.kernel, Linear))
         return ", ".join([self.title, *settings, *kernel])
 
@@ -137,7 +148,10 @@ class Preset(Model, ABC):
         weights = self.data.weights
         return float(C) * weights if np.inf > C else np.where(weights > 0, np.inf, 0)
 
-    def _C(self, C: float) -> cp.Constant:
+    def _C(self, C: Any) -> cp.Expression:
+        if isinstance(C, cp.Expression):  # of Parameters, whose values are checked at each solve
+            weights = self.data.weights
+            return C if np.all(weights == 1) else C * named("weights", weights)
         each = self._penalties(C)
         return cp.Constant(each[0] if each.min() == each.max() else each, name="C")
 

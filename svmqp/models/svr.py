@@ -19,8 +19,9 @@ from svmqp.data.training import TrainingData
 from svmqp.functions import Embedding
 from svmqp.kernels.functions import KernelLike
 from svmqp.models.c_svm import SOFT_MARGIN
+from svmqp.models.following import takes_parameters
 from svmqp.models.model import Model
-from svmqp.models.preset import Preset, labelled
+from svmqp.models.preset import Preset, labelled, named
 
 TUBE = SOFT_MARGIN | {
     kkt.MARGIN: "−ε − ξᵢ* ≤ tᵢ − f(xᵢ) ≤ ε + ξᵢ",
@@ -30,6 +31,7 @@ TUBE = SOFT_MARGIN | {
 }
 
 
+@takes_parameters
 def svr(
     X: Any,
     t: Any,
@@ -72,6 +74,7 @@ def svr(
     return EpsilonSVR(data, Embedding.of(data.X, kernel, indefinite), C, epsilon)
 
 
+@takes_parameters
 def nu_svr(
     X: Any,
     t: Any,
@@ -190,7 +193,7 @@ class EpsilonSVR(Regressor):
     @cached_property
     def statement(self) -> cp.Problem:
         """min ½‖w‖² + C Σ(ξᵢ + ξᵢ*)  subject to  −ε − ξᵢ* ≤ tᵢ − f(xᵢ) ≤ ε + ξᵢ,  ξ, ξ* ≥ 0."""
-        return self._statement(cp.Constant(float(self.epsilon), name="epsilon"))
+        return self._statement(named("epsilon", self.epsilon))
 
     @cached_property
     def dual(self) -> cp.Problem:
@@ -221,9 +224,7 @@ class NuSVR(Regressor):
     @cached_property
     def statement(self) -> cp.Problem:
         """The ε-SVR's primal plus Cνn·ε, with ε as a variable."""
-        return self._statement(
-            self.epsilon, cp.Constant(self.tube_penalty, name="B") * self.epsilon
-        )
+        return self._statement(self.epsilon, named("B", self.tube_penalty) * self.epsilon)
 
     @cached_property
     def dual(self) -> cp.Problem:

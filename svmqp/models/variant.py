@@ -2,22 +2,26 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cvxpy as cp
 
 from svmqp.arrays import Array
+from svmqp.data import validate
+from svmqp.data.training import TrainingData
 from svmqp.display import Block, Paragraph, describe
 from svmqp.duality import trees
 from svmqp.errors import InputError, listing
-from svmqp.functions import Term
+from svmqp.functions import Embedding, Term
 from svmqp.models.formulation import Formulation
 from svmqp.models.model import Composite
+from svmqp.reduction import Epigraph
 
 if TYPE_CHECKING:
     from svmqp.models.preset import Preset
 
 PRESETS_OWN = ("alpha", "alpha_star", "mu", "mu_star")  # the names of their multipliers
+SETTINGS = {"C": validate.positive, "nu": validate.fraction, "epsilon": validate.nonnegative}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,7 +40,29 @@ class Variant(Formulation, Composite):
 
     @property
     def preset(self) -> "Preset":
-        return self.base
+        """At the present values of any settings that are Parameters."""
+        own = {k: v for k, v in self.base.settings.items() if isinstance(v, cp.Parameter)}
+        trees.require_values([*own.values()])
+        values = {name: SETTINGS[name](name, parameter.value) for name, parameter in own.items()}
+        return self.base.rebuilt(**values) if values else self.base
+
+    def _shared(self, name: str) -> Any:
+        if not hasattr(self.base, name):
+            raise self._lacks(name)
+        return getattr(self.base, name)
+
+    @property
+    def training(self) -> TrainingData:
+        return self.base.data
+
+    @property
+    def embedded(self) -> Embedding:
+        return self.base.embedding
+
+    @property
+    def epigraph(self) -> Epigraph:
+        _ = self.preset  # which checks the Parameters' values
+        return super().epigraph
 
     @property
     def caption(self) -> str:
@@ -102,7 +128,7 @@ class Variant(Formulation, Composite):
             *map(_words, self.constraints),
             *(f"penalty {trees.brief(t)}" for t in self.penalties),
         ]
-        return [*describe(self.base), Paragraph(f"Added: {listing(added)}.")]
+        return [*describe(self.base), *[Paragraph(f"Added: {listing(added)}.")] * bool(added)]
 
 
 def _words(part: cp.Constraint | cp.Minimize) -> str:

@@ -73,7 +73,7 @@ def from_named(
     certificate: Certificate,
     method: str,
 ) -> Solution:
-    solution = Solution(model, certificate, method, 0, None, values, multipliers, _trained=trained)
+    solution = Solution(model, certificate, method, 0, None, values, multipliers, trained=trained)
     if model.has_preset:
         return replace(
             solution, _fit=_variants_fit(solution, values, multipliers, trained[model.f])
@@ -112,13 +112,13 @@ def _with_outline(s: Solution, model: Formulation) -> Solution:
     assert readout is not None
     data, trained, b = (
         outline.data,
-        s._trained[model.f],
+        s.trained[model.f],
         value_of(model, model.f.b, s.values).item(),
     )
     thresholds = (
         np.zeros(0) if readout.thresholds is None else value_of(model, readout.thresholds, s.values)
     )
-    function = decision_function(readout, s._trained, thresholds)
+    function = decision_function(readout, s.trained, thresholds)
     fitted = trained.scores[outline.rows] + trained.function.offset
     if outline.rule == "ball":
         fitted = fitted - model.kernel.diagonal(data.X)
@@ -139,14 +139,14 @@ def _with_outline(s: Solution, model: Formulation) -> Solution:
 def from_centred(model: Model, s: Solution) -> Solution:
     """The model's solution, from that of `model.centred()`."""
     assert model.centre is not None
-    (centre, offset), twin = model.centre, s._trained[s.model.f]
+    (centre, offset), twin = model.centre, s.trained[s.model.f]
     at_centre = float(twin.function.offset) + offset
     own = replace(twin, function=Affine(model.embedded.feature_map, centre, twin.w, at_centre))
     trained = {
-        model.f if f is s.model.f else f: own if t is twin else t for f, t in s._trained.items()
+        model.f if f is s.model.f else f: own if t is twin else t for f, t in s.trained.items()
     }
     values = {**s.values, model.labels.of(model.f.b): at_centre - centre @ twin.w}
-    s = replace(s, model=model, _values=values, _trained=trained)
+    s = replace(s, model=model, _values=values, trained=trained)
     if isinstance(s._fit, Fit):
         return replace(s, _fit=replace(s._fit, preset=model.preset))
     assert isinstance(model, Formulation)

@@ -3,8 +3,10 @@
 import numpy as np
 
 from svmqp.certify.certificate import DUAL_SLATER, SLATER
-from svmqp.errors import NotCertifiedError
+from svmqp.errors import NotCertifiedError, listing
 from svmqp.results.solution import Solution
+
+FAR = 1e-4  # of a constraint's terms: more than a loss of digits explains
 
 
 def certified(solution: Solution) -> Solution:
@@ -23,6 +25,15 @@ def shortfall(solution: Solution) -> str:
         )
     if any(condition.name == DUAL_SLATER for condition in certificate.kkt):
         return "The fit is not certified: the objective may approach its best and never reach it."
+    missed = [
+        c for c in certificate.kkt.failed if c.name.startswith("primal feas") and c.residual > FAR
+    ]
+    if missed and model.box is None and not model.parts:
+        names = listing(condition.name.partition(": ")[2] for condition in missed)
+        return (
+            f"The fit is not certified: the best point that was found misses {names}. The "
+            "constraints may clash, or the scale of the data or of C may cost too many digits."
+        )
     if model.has_rows:
         reach = f" (X reaches {max(model.X.max(), -model.X.min()):.3g})"
     if model.has_preset:

@@ -73,7 +73,7 @@ class Solution(Displayed):
     _multipliers: Mapping[str, Array] | None = None
     _predictor: Predictor | None = None
     parts: Mapping[Hashable, "Solution"] = field(default_factory=dict)
-    _trained: Mapping[Function, Trained] = field(default_factory=dict)
+    trained: Mapping[Function, Trained] = field(default_factory=dict)
     traffic: Traffic | None = None
 
     @property
@@ -121,10 +121,10 @@ class Solution(Displayed):
         """
         if self.has_fit and self.model.has_preset and f is self.model.f:
             return self.decision_function(X)
-        if f not in self._trained:
+        if f not in self.trained:
             raise InputError(f"{f!r} is not a Function of this model.")
         width = f.first.X.shape[1]
-        own = Predictor(self._trained[f].function, "regression", np.zeros(0), width, f.columns)
+        own = Predictor(self.trained[f].function, "regression", np.zeros(0), width, f.columns)
         return own.decision_function(X)
 
     def __getattr__(self, name: str) -> Any:
@@ -306,10 +306,10 @@ def facts(s: Solution) -> list[Block]:
     if s.parts:
         count = f"{len(s.support):,} of {len(s.model.y):,}"
         return [Paragraph(f"{count} rows are support vectors of at least one part.")]
-    shown = {*s.model.preset.variables, "w", *PRESETS_OWN} if s.model.has_preset else set()
+    shown = {*s.box_fit.preset.variables, "w", *PRESETS_OWN} if s.model.has_preset else set()
     shown |= (
         {s.model.labels.of(b.placeholder) for b in s.model.bases.values() if not b.points.explicit}
-        if s._trained
+        if s.trained
         else set()
     )
     shown |= {s.model.f.named(letter) for letter in "wb"} if s.has_fit else set()

@@ -173,7 +173,13 @@ class Decomposition:
         K.flat[:: len(K) + 1] += signed.ridge[variables]
         bounds = signed.low[variables], signed.high[variables]
         part = WorkingSet(
-            K, r, self.beta[variables], *bounds, box.group[variables], len(box.totals)
+            K,
+            r,
+            self.beta[variables],
+            *bounds,
+            box.group[variables],
+            len(box.totals),
+            int(np.searchsorted(variables, box.added)),
         )
         steps = part.solve(tol, min(max_steps, self.options.max_steps - self.steps))
         self.beta[variables] = part.beta

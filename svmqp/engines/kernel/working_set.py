@@ -31,6 +31,7 @@ class WorkingSet:
     high: Array
     group: Array
     groups: int  # which is also the number that stands for no group
+    added: int  # of the box problem's added variables, which come first
     factored: bool = False
 
     def solve(self, tol: float, max_steps: int) -> int:
@@ -78,10 +79,12 @@ class WorkingSet:
             return False
         sign, scores = np.where(self.high > 0, 1.0, -1.0), self.K @ self.beta
         totals = tuple(np.bincount(self.group, self.beta, self.groups)[: self.groups])
-        if not (cap.all() and np.isin(range(self.groups), self.group).all()):
+        if not (
+            cap.all() and self.added < len(cap) and np.isin(range(self.groups), self.group).all()
+        ):
             return False
         space = Coordinates(features, np.zeros(features.shape[1]))
-        box = Box(space, sign, self.r + scores, Hinge(cap), totals, grouping=self.group)
+        box = Box(space, sign, self.r + scores, Hinge(cap), totals, None, self.group, self.added)
         beta = sign * guess_roles(box, interior_point(box, TIGHTEST_GAP)[1])
         change = beta - self.beta
         drop = self.K @ change

@@ -34,7 +34,9 @@ def _run(box: Box, options: SolverOptions) -> Answers:
     X, signed, row = box.coordinates.X, SignedDual(box), box.rows_of(np.arange(len(box)))
     lengths, beta = box.space.diagonal[row], signed.start()
     rows = (X.indptr, X.indices, X.data, row, lengths + signed.ridge + TINY)
-    variables = (box.target.copy(), signed.low, signed.high, signed.ridge, box.group)
+    low, high, lone = signed.low.copy(), signed.high.copy(), box.lone_variables
+    low[lone] = high[lone] = beta[lone]
+    variables = (box.target.copy(), low, high, signed.ridge, box.group)
     state = (beta, box.combine(box.sign * beta), *np.zeros((2, len(box.totals) + 1)))
     augmentation = np.append(np.full(len(box.totals), AUGMENTATION * (lengths.mean() or 1)), 0)
     sweeps, size = 0, X.nnz + 4 * len(box)

@@ -15,7 +15,7 @@ SECONDS = 8  # on large data, the values farthest from the model's own are left 
 
 def sweep(solution: Solution) -> tuple[str, dict[float, Solution], float]:
     """The setting's symbol, a certified solution for each value, and the model's own value."""
-    settings = solution.model.preset.settings
+    settings = (solution.box_fit if solution.has_fit else solution.model).preset.settings
     setting = "C" if "C" in settings else "nu"
     own = float(settings[setting])
     if setting == "nu":

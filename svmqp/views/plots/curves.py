@@ -47,7 +47,7 @@ def slackness(solution: Drawable, ax: Axes | None = None) -> Axes:
     s, ax = solution_of(solution), axes(ax)
     if not s.model.has_preset:
         return _outlined_slackness(s, ax)
-    model, box = s.model.preset, s.model.preset.box
+    model, box = s.box_fit.preset, s.box_fit.preset.box
     rows = np.flatnonzero(model.data.weights)
     rows = rows[spaced(len(rows), MAX_POINTS)]
     weights, task = model.data.weights[rows], model.data.task
