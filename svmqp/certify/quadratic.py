@@ -27,7 +27,7 @@ from svmqp.certify.certificate import (
 )
 from svmqp.duality import trees
 from svmqp.duality.printers.notation import Notation
-from svmqp.functions import Norm, Scores
+from svmqp.functions import Term
 from svmqp.reduction import Block, Candidate, Epigraph, Image, KernelValues, Source, Unknown
 from svmqp.reduction.epigraph import add_to
 
@@ -124,12 +124,9 @@ class Judge:
 
     def _leaf(self, leaf: cp.Expression) -> Array:
         reader, values = self.form.reader, self.at.values
-        if isinstance(leaf, Norm):
-            return np.sqrt(squared_norm(reader.scores_of(leaf.function), self.at))
-        if isinstance(leaf, Scores):
-            rows = reader.bases[leaf.function].rows[leaf.points]
-            b = 0 if leaf.b is None else trees.evaluated(leaf.b, self._leaf)
-            return values[reader.scores_of(leaf.function)][rows] + b
+        if isinstance(leaf, Term):
+            source, rows = reader.scores_of(leaf.function), reader.bases[leaf.function].rows
+            return leaf.at(rows, values[source], np.sqrt(squared_norm(source, self.at)), self._leaf)
         return values.get(reader.unknown(leaf), np.zeros(leaf.size))
 
     def _missed(self, block: Block, shortfall: Array) -> Array:

@@ -22,6 +22,7 @@ from svmqp.functions import Scores
 from svmqp.models import Model
 from svmqp.models.formulation import Formulation
 from svmqp.reduction import Reduced
+from svmqp.reduction.recovery import recovered
 from svmqp.reduction.reduced import Round
 from svmqp.results import Result, from_candidate
 
@@ -67,10 +68,12 @@ def _rounds(
         last, answers = at, engine.run_box(at.box, options)
         at = None
         while at is None and (found := _next(answers)):
-            candidate = reduced.candidate(last, found[0])
-            certificate = certify(reduced.form, candidate, options.tol)
+            candidate = recovered(reduced, last, found[0])
+            certificate = certify(reduced.left.form, candidate, options.tol)
             yield only_attempt(
-                from_candidate(model, reduced.form, candidate, certificate, engine.name, found[1])
+                from_candidate(
+                    model, reduced.left.form, candidate, certificate, engine.name, found[1]
+                )
             )
             at = reduced.after(last, found[0])
 

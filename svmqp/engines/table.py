@@ -5,9 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from svmqp import threads
-from svmqp.engines import derived_dual, interior_point, newton, pivoting, primal_and_dual, reduced
+from svmqp.engines import (
+    derived_dual,
+    interior_point,
+    multiplier_search,
+    newton,
+    pivoting,
+    primal_and_dual,
+    reduced,
+)
 from svmqp.engines.engine import Engine
-from svmqp.engines.kernel import ball, decomposition
+from svmqp.engines.kernel import decomposition
 from svmqp.engines.linear import conic, coordinate, distributed, small, tall
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.separability import separability_explained
@@ -34,7 +42,7 @@ ENGINES = (
     *BOX_ENGINES,
     distributed.ENGINE,
     MORE_ROWS,
-    ball.engine_around(MORE_ROWS),
+    multiplier_search.engine_around(MORE_ROWS),
     conic.ENGINE,
     derived_dual.ENGINE,
 )

@@ -27,7 +27,7 @@ class Basis:
     """One function in one problem."""
 
     function: Function
-    blocks: tuple[Embedding, ...]  # its sets of points, with a preset's own rows first
+    blocks: tuple[Embedding, ...]  # its sets of points as it met them, so a preset's rows are first
 
     @cached_property
     def points(self) -> Embedding:
@@ -71,7 +71,7 @@ def bases_of(problem: cp.Problem) -> dict[Function, Basis]:
             own[term.points] = None
     for function in (function for function, own in blocks.items() if not own):
         raise InputError(f"The problem has {function.name}.norm, but {function.name} at no point.")
-    return {function: Basis(function, tuple(own)) for function, own in blocks.items()}
+    return {f: Basis(f, tuple(sorted(own, key=f.numbers.__getitem__))) for f, own in blocks.items()}
 
 
 def in_coordinates(part: trees.Part, bases: dict[Function, Basis]) -> trees.Part:

@@ -83,9 +83,7 @@ class Embedding:
 
     @cached_property
     def _factor(self) -> tuple[Array, Array]:
-        way_out = (
-            "Use fewer rows, or solve a model that is piecewise linear or quadratic."
-        )
+        way_out = "Use fewer rows, or solve a model that is piecewise linear or quadratic."
         gram.require_room(self.X.shape[0], "A CVXPY problem with a kernel", way_out)
         return gram.factor(self.space.gram(np.arange(self.X.shape[0])))
 

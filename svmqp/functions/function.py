@@ -80,6 +80,7 @@ class Function:
         self.training: Embedding | None = None  # a preset's rows
         self.columns: tuple[str, ...] | None = None  # the names that the first points had
         self.flat: set[Embedding] = set()  # the flat lists that were read as one feature
+        self.numbers: dict[Embedding, int] = {}  # each set of points, in the order of its first use
         self._seen: dict[Hashable, list[Embedding]] = {}
 
     @classmethod
@@ -89,7 +90,7 @@ class Function:
         """A preset's function."""
         function = cls(training.kernel, intercept=False)
         function.training, function.columns, function.b = training, columns, b
-        function._seen[fingerprint(training.X)] = [training]
+        function._seen[fingerprint(training.X)], function.numbers[training] = [training], 0
         return function
 
     def __repr__(self) -> str:
@@ -156,7 +157,7 @@ class Function:
         else:
             is_sparse = sparse.issparse(self.first.X)
             found = self.first.beside(sparse.csr_array(X) if is_sparse else dense(X))
-        self._seen[key] = [*alike, found]
+        self._seen[key], self.numbers[found] = [*alike, found], len(self.numbers)
         return found
 
     @property
@@ -166,7 +167,7 @@ class Function:
             raise NotApplicable(
                 f"The number of features is not known yet. Call {self.name} on its points first."
             )
-        return next(iter(self._seen.values()))[0]
+        return next(iter(self.numbers))
 
     @property
     def kernel(self) -> Kernel:

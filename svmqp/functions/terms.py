@@ -4,13 +4,15 @@ Under a kernel they have no coordinates until every point of the problem is know
 never need any. So they stand for themselves, and `bases.py` writes them out for a conic solver.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import cvxpy as cp
+import numpy as np
 from cvxpy.expressions.leaf import Leaf
 
+from svmqp.arrays import Array
 from svmqp.duality import trees
 from svmqp.errors import InputError
 from svmqp.functions.embedding import Embedding
@@ -37,6 +39,20 @@ class Term(Leaf):
 
     def is_constant(self) -> bool:
         return False
+
+    def at(
+        self,
+        rows: Mapping[Embedding, slice],
+        scores: Array,
+        norm: float,
+        value_of: Callable[[cp.Expression], Array],
+    ) -> Array:
+        """Its value, from w·φ(x) at all the function's points, from ‖w‖ and from the variables."""
+        if not isinstance(self, Scores):
+            return np.asarray(norm)
+        return scores[rows[self.points]] + (
+            0 if self.b is None else trees.evaluated(self.b, value_of)
+        )
 
     @property
     def expression(self) -> cp.Expression:

@@ -18,7 +18,7 @@ import numpy as np
 from svmqp.arrays import EXACT, Array
 from svmqp.box import MAX_GROUPS
 from svmqp.duality.linear_maps import LinearMap
-from svmqp.reduction.affine import Affine, Image, Source, Unknown, Values
+from svmqp.reduction.affine import Affine, Source, Unknown, Values
 from svmqp.reduction.epigraph import Block, Epigraph, add_to
 
 MAX_PIECES = 8
@@ -45,7 +45,7 @@ class Elimination:
         self._prices: dict[Block, Array] = {}  # what the objective adds to a block's multiplier
         self._opposites: dict[Block, tuple[Block, Array]] = {}  # as in max(u, −u, 0), by entry
         self._replace([], form.blocks)
-        fixed = {*kept, *form.curvature, *(s.unknown for s in form.sources if isinstance(s, Image))}
+        fixed = {*kept, *form.curvature, *form.imaged}
         candidates = [unknown for unknown in form.unknowns if unknown not in fixed]
         others = [unknown for unknown in candidates if not self._substitute(unknown)]
         for unknown in others:

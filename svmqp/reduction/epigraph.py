@@ -7,6 +7,7 @@ objective, this is a quadratic program, and its certificate needs no derived dua
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cvxpy as cp
 import numpy as np
@@ -19,6 +20,10 @@ from svmqp.duality.quadratics import with_squares
 from svmqp.functions import Norm
 from svmqp.reduction.affine import Affine, Curved, Image, Source, Unknown, Values
 from svmqp.reduction.reader import Reader, owners, pieces_of
+
+
+class Unreducible(Exception):
+    """The problem does not have the form that an engine needs."""
 
 
 @dataclass(eq=False)
@@ -86,6 +91,18 @@ class Epigraph:
     @property
     def unknowns(self) -> list[Unknown]:
         return [source for source in self.sources if isinstance(source, Unknown)]
+
+    @cached_property
+    def imaged(self) -> set[Unknown]:
+        """Those that a matrix of data multiplies."""
+        return {source.unknown for source in self.sources if isinstance(source, Image)}
+
+    def candidate(
+        self, values: Values, multipliers: dict[Block, Array], coefficients: dict[Source, Array]
+    ) -> Candidate:
+        """A block that has no multiplier gets 0."""
+        every = {b: multipliers.get(b, np.zeros(b.affine.size)) for b in self.blocks}
+        return Candidate(values, every, coefficients)
 
     def add_weights(self, affine: Affine, weights: Array) -> None:
         for source, J in affine.maps.items():

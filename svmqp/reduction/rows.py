@@ -28,6 +28,10 @@ class Columns:
     def offset_count(self) -> int:
         return sum(int(np.sum(own == 0)) for own in self.curvature.values())
 
+    @cached_property
+    def coordinate_count(self) -> int:
+        return sum(map(np.count_nonzero, self.curvature.values()))
+
     def offsets(self, affine: Affine) -> Array:
         """Each row's factor for each offset."""
         free = ((u, own == 0) for u, own in self.curvature.items() if not own.all())
@@ -43,7 +47,21 @@ class Columns:
                 parts.append(_scaled(A, np.ones(()), own[own > 0] ** -0.5))
         return parts
 
-    def squared_length(self, source: Source) -> float:
+    def typical_length(self, affine: Affine) -> float:
+        """Of a row that is one point, or else one coordinate."""
+        own = [source for source in affine.maps if self._squared_length(source)]
+        sources = own or [s for s in (*self.kernels, *self.curvature) if self._squared_length(s)]
+        best = max(sources, key=lambda s: (not isinstance(s, Unknown), s.size), default=None)
+        return float(np.sqrt(self._squared_length(best))) if best else 1.0
+
+    def leading_factors(self, affine: Affine) -> Array:
+        """The factor of each row's one point, or else of its one coordinate, or else 1."""
+        single = [s for s, J in affine.maps.items() if J.rows is None and self._squared_length(s)]
+        best = min(single, key=lambda source: isinstance(source, Unknown), default=None)
+        factors = affine.maps[best].factors if best else np.ones(())
+        return np.broadcast_to(np.where(factors == 0, 1.0, factors), affine.size)
+
+    def _squared_length(self, source: Source) -> float:
         """Of a typical row that is one entry of this source."""
         if isinstance(source, KernelValues):
             return float(source.basis.points.space.diagonal.mean()) / self.kernels[source]

@@ -21,9 +21,8 @@ from svmqp.duality.linear_maps import LinearMap
 from svmqp.functions import Basis, Function, in_coordinates, variables_in
 from svmqp.reduction.affine import Affine, Curved, Image, Source, Unknown, Values
 from svmqp.reduction.elimination import Elimination
-from svmqp.reduction.epigraph import Block, Candidate, Epigraph
+from svmqp.reduction.epigraph import Block, Candidate, Epigraph, Unreducible
 from svmqp.reduction.reader import Reader
-from svmqp.reduction.reduced import Unreducible
 from svmqp.reduction.rows import assembled, matrix_of
 
 
@@ -201,5 +200,4 @@ class Tall:
         self.left.complete(found)
         own = np.split(alpha, np.cumsum([block.affine.size for block in self.blocks])[:-1])
         multipliers = self.left.all_multipliers(dict(zip(self.blocks, own)))
-        every = {b: multipliers.get(b, np.zeros(b.affine.size)) for b in self.form.blocks}
-        return Candidate(found, every, {})
+        return self.form.candidate(found, multipliers, {})

@@ -10,7 +10,7 @@ from svmqp.arrays import EXACT, Array
 from svmqp.box import Answer
 from svmqp.certify.certificate import Certificate, summed
 from svmqp.duality.trees import evaluated
-from svmqp.functions import Function, variables_in
+from svmqp.functions import Function, Term, variables_in
 from svmqp.kernels.decision import Affine, DecisionFunction, Expansion, Mixed, SideBySide
 from svmqp.models import Model, Preset
 from svmqp.models.formulation import Formulation
@@ -59,10 +59,21 @@ def from_candidate(
     )
 
 
-def value_of(model: Model, expression: cp.Expression, values: Mapping[str, Array]) -> Array:
-    return evaluated(
-        expression, lambda variable: values.get(model.labels.of(variable), np.zeros(variable.shape))
-    )
+def value_of(
+    model: Model,
+    expression: cp.Expression,
+    values: Mapping[str, Array],
+    trained: Mapping[Function, Trained] | None = None,
+) -> Array:
+    """At the variables' values by name and, if it has their terms, at the trained functions."""
+
+    def value(leaf: cp.Expression) -> Array:
+        if not isinstance(leaf, Term):
+            return values.get(model.labels.of(leaf), np.zeros(leaf.shape))
+        own = (trained or {})[leaf.function]
+        return leaf.at(model.bases[leaf.function].rows, own.scores, own.norm, value)
+
+    return evaluated(expression, value)
 
 
 def from_named(

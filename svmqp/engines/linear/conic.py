@@ -24,7 +24,7 @@ from svmqp.engines.options import SolverOptions
 from svmqp.errors import UnboundedError
 from svmqp.models import Model
 from svmqp.models.formulation import Formulation
-from svmqp.reduction.reduced import Unreducible
+from svmqp.reduction.epigraph import Unreducible
 from svmqp.reduction.tall import Tall
 from svmqp.results import Result, from_candidate
 
