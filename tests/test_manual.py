@@ -36,9 +36,12 @@ def test_every_limit_is_stated():
     ] == []
 
 
-def test_the_benchmark_runs_without_any_files():
-    command = [sys.executable, "-m", "benchmarks.run", "--quick", "--only", "variant"]
+@pytest.mark.parametrize(
+    ("name", "row"), [("run", "RBF fit, C = 1 diabetes"), ("variants", "pinball")]
+)
+def test_a_benchmark_runs_without_any_files(name, row):
+    command = [sys.executable, "-m", f"benchmarks.{name}", "--quick", "--only", row]
     table = subprocess.run(command, capture_output=True, cwd=ROOT, check=True).stdout.decode(
         errors="replace"
     )
-    assert re.search(r"\| variant \|.*x \|", table)
+    assert re.search(r"\| [\d.e-]+ s \|.*\dx", table)

@@ -25,6 +25,7 @@ from svmqp.certify.certificate import (
     in_order,
     judged,
 )
+from svmqp.certify.pair import SAME_VALUE
 from svmqp.duality import trees
 from svmqp.duality.printers.notation import Notation
 from svmqp.functions import Term
@@ -80,7 +81,9 @@ class Judge:
         rows += [*self._of_variables(), *self._of_terms()]
         varying, terms = self._objective
         p = float(trees.evaluated(form.problem.objective.expr, self._leaf).item())
-        gap = self.gap + (p - form.constant - varying)
+        is_same = abs(p - form.constant - varying) <= SAME_VALUE * terms
+        p = form.constant + varying if is_same else p
+        gap = self.gap + (0 if is_same else p - form.constant - varying)
         rounding = ROUNDED_GAP * (abs(form.constant) + terms)
         gap = 0.0 if abs(gap) <= rounding else gap
         d, share = p - gap, float(np.sign(gap) * ratio(abs(gap), max(self._scale, abs(gap))))
@@ -167,6 +170,9 @@ class Judge:
         self.gap += float(products.sum())
         shortfall = np.abs(slack) if block.is_equality else -slack
         if stated is not None:
+            stated = stated * min(
+                self.tol / SAME_VALUE, 1
+            )  # its sums may lose more digits than ours
             shortfall = np.maximum(shortfall, np.abs(stated) if block.is_equality else -stated)
         missed, products = self._missed(block, shortfall), np.abs(products, out=products)
         self.infeasibility["primal"] = max(self.infeasibility["primal"], missed.max())

@@ -5,7 +5,7 @@ import numpy as np
 from cvxpy.atoms.quad_form import QuadForm
 from scipy import sparse
 
-from svmqp.arrays import ZERO_EIGENVALUE, Array, Matrix, dense
+from svmqp.arrays import EPS, ZERO_EIGENVALUE, Array, Matrix, dense
 from svmqp.duality import trees
 from svmqp.errors import InputError
 
@@ -23,6 +23,7 @@ def spectrum(P: Matrix) -> tuple[Array, Array, Array]:
     d = np.where(d > 0, d, np.sqrt(np.abs(P).max(axis=1)))
     divisors = np.where(d > 0, d, np.inf)  # d stays 0 for an empty row, so that no noise enters it
     values, vectors = np.linalg.eigh(P / divisors / divisors[:, None])
+    vectors[np.abs(vectors) < EPS] = 0  # less than their own error, and ruinous to any scaling
     largest = values[np.abs(values).argmax()]
     noise = np.where(values * largest > 0, ZERO_EIGENVALUE, INDEFINITE) * abs(largest)
     return d, np.where(np.abs(values) > noise, values, 0), vectors

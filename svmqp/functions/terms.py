@@ -70,6 +70,10 @@ class Term(Leaf):
     def constants(self) -> list[cp.Constant]:
         return self.expression.constants()
 
+    def copy(self, args: object = None, id_objects: dict | None = None) -> cp.Expression:
+        """CVXPY copies each leaf on its way to a solver, so there it meets only its own atoms."""
+        return self.expression.tree_copy(id_objects)
+
     def canonicalize(self) -> Any:
         return self.expression.canonical_form
 

@@ -58,5 +58,5 @@ def pivoted_factor(K: Array, noise: float) -> tuple[Array, Array]:
 def factor(K: Array) -> tuple[Array, Array]:
     """Features Φ with ΦΦᵀ = K, and the rows of Φ that form a lower triangle."""
     order, R = pivoted_factor(K, ZERO_PIVOT * K.diagonal().max())
-    R[np.abs(R) < EPS**2 * np.abs(R).max(initial=0)] = 0  # far points leave subnormal numbers
+    R[np.abs(R) < EPS * np.abs(R).max(initial=0)] = 0  # which is less than the rounding of K
     return R.T[np.argsort(order)] if len(R) else np.zeros((len(K), 1)), order[: len(R)]

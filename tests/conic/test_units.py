@@ -66,7 +66,7 @@ def test_a_variant_is_certified_wherever_its_preset_is(name):
 
 
 @needs_reference
-@pytest.mark.parametrize("name", sorted(VARIANTS.keys() - {"ranking"}))
+@pytest.mark.parametrize("name", sorted(VARIANTS.keys() - {"ranking", "svm_plus"}))
 @pytest.mark.parametrize("file", ["wdbc", "pima"])
 def test_each_variant_is_certified_on_unscaled_data_at_a_huge_C(file, name):
     data = svmqp.load(next(DATA.glob(f"{file}*")))

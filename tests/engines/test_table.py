@@ -60,6 +60,7 @@ MODELS = {
     "interior point": lambda: [*some(HINGE), *some(HINGE, kernel=RBF(0.5))],
     "Dask screening": on_dask,
     "more rows": lambda: [*bounded(some(HINGE)), *bounded(some(HINGE, 2500))],
+    "multiplier search": lambda: in_a_ball(some(HINGE[:4], kernel=RBF()), 0.05),
     "screened derived dual": lambda: in_a_ball(some([*HINGE, "hard"], 3200), 5),
     "derived dual": lambda: [
         *in_a_ball(some(HINGE), 0.3),
@@ -104,7 +105,7 @@ def test_each_engine_is_the_first_choice_for_its_own_kind_of_problem(name):
 @pytest.mark.parametrize("name", sorted(BY_NAME))
 def test_each_engine_declines_what_it_cannot_solve(name):
     model = presets()["c_svm"]
-    other = model if name.endswith(("derived dual", "more rows")) else bounded([model])[0]
+    other = model if name.endswith(("derived dual", "more rows", "search")) else bounded([model])[0]
     with pytest.raises(svmqp.InputError, match="No engine accepts"):
         alone(name, other)
 

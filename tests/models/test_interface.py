@@ -38,7 +38,8 @@ KINDS = {
     "kernel variant": kernel_variant,
     "own variable": with_own_variable,
     "several classes": lambda: svmqp.logistic(X, THREE),
-    "plain problem": lambda: svmqp.solve(gallery.l1_norm(X, y)).model,
+    "plain problem": lambda: svmqp.solve(gallery.l1_norm(X, y).primal).model,
+    "formulation": lambda: gallery.no_intercept(X, y, kernel=RBF()),
     "Dask": lambda: svmqp.c_svm(pytest.importorskip("dask.array").from_array(X, chunks=10), y),
 }
 COPIES = [copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))]
@@ -144,8 +145,8 @@ def test_fractions_follow_their_rows_into_a_part():
         (lambda: svmqp.derive(svmqp.c_svm(X, THREE)), "no primal"),
         (lambda: svmqp.solve(svmqp.c_svm(X, THREE)).alpha, "no alpha. Take one"),
         (lambda: svmqp.svr(X, y).margins, "ε-SVR has no margins"),
-        (lambda: svmqp.solve(gallery.l1_norm(X, y)).predict(X), "no decision function"),
-        (lambda: svmqp.solve(gallery.l1_norm(X, y)).roles, "has no roles"),
+        (lambda: svmqp.solve(gallery.l1_norm(X, y).primal).predict(X), "no decision function"),
+        (lambda: svmqp.solve(gallery.l1_norm(X, y).primal).roles, "has no roles"),
         (lambda: svmqp.exact(gallery.sign(X, y)), "not the variant"),
         (lambda: svmqp.solve(X), "not a ndarray"),
     ],

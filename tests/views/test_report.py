@@ -61,7 +61,10 @@ RESULTS = {
     "several": lambda: svmqp.check(svmqp.c_svm(IRIS.X, IRIS.y)),
     "exact": lambda: svmqp.exact(svmqp.c_svm([0, 1, 2, 5], [0, 0, 1, 1])),
     "large": lambda: svmqp.solve(svmqp.c_svm(*blobs(20_000, d=5))),
-    "plain": lambda: svmqp.check(gallery.l1_norm(X, y)),
+    "plain": lambda: svmqp.check(gallery.l1_norm(X, y).primal),
+    "formulation": lambda: svmqp.solve(gallery.pinball(X, y, kernel=RBF())),
+    "formulation of ranks": lambda: svmqp.check(gallery.ordinal(IRIS.X, IRIS.y)),
+    "formulation of scores": lambda: svmqp.solve(gallery.ranking(X[::3], y[::3])),
     "audit": lambda: svmqp.audit(svmqp.c_svm(X, y), alpha=svmqp.solve(svmqp.c_svm(X, y)).alpha),
 }
 
@@ -69,7 +72,7 @@ RESULTS = {
 @pytest.mark.parametrize("name", RESULTS)
 def test_each_kind_of_result_gets_a_small_page(name, tmp_path):
     page = svmqp.report(RESULTS[name](), tmp_path / "r.html").read_text("utf-8")
-    assert ('type="range"' in page) == (name not in ("plain", "audit"))
+    assert ('type="range"' in page) == (name.split()[0] not in ("plain", "audit", "formulation"))
     assert "<math" in page and len(page) < 1.5e6 and ("<img" in page) == (name != "plain")
 
 
