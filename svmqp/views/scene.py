@@ -143,6 +143,9 @@ def _several(s: Solution, rows: Array, names: Sequence[str], width: int) -> Scen
     points = dense(X) if width == 2 else principal(s.decision_function(X).reshape(len(rows), -1), 2)
     widest = ("the scores' widest direction", "their next widest")
     axes = (names[0], names[1]) if width == 2 else widest
+    if width != 2 and not s.parts and s.model.outline.rule == "rank":  # its scores lie on a line
+        points = np.column_stack([s.value_of(s.model.f, X), principal(X, 1)])
+        axes = ("f(x)", "the rows' widest direction")
     scene = Scene(rows, points, groups, names_of_groups, roles, axes, limits_of(points))
     if width == 2:
         xs, ys, grid = _grid(scene.limits, 3 * GRID)

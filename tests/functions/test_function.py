@@ -204,7 +204,9 @@ def test_a_term_that_is_handed_straight_to_cvxpy_is_right_or_refused(kernel):
     with pytest.raises(svmqp.InputError, match="minimize"):
         cp.Problem(cp.Minimize(svm(f, DATA))).solve()
     if kernel is None:
-        assert at_other_points.solve(solver="CLARABEL") == pytest.approx(by_cvxpy("at other points", DATA)[0])
+        assert at_other_points.solve(solver="CLARABEL") == pytest.approx(
+            by_cvxpy("at other points", DATA)[0]
+        )
     else:
         with pytest.raises(svmqp.InputError, match="minimize"):
             at_other_points.solve()
