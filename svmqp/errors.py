@@ -96,8 +96,8 @@ class IndefiniteKernelError(InputError):
     def __str__(self) -> str:
         return (
             f"The Gram matrix is indefinite, with the eigenvalue {self.eigenvalue:.3g}, so this is "
-            'not a kernel on these rows. Choose another, or pass indefinite="clip" (--indefinite '
-            "clip) to set the negative eigenvalues to 0."
+            'not a kernel on these rows. Choose another, or pass indefinite="clip" beside it '
+            "(--indefinite clip) to set the negative eigenvalues to 0."
         )
 
 

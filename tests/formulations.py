@@ -154,6 +154,10 @@ QUADRATIC = {
     "squared hinge": with_loss(lambda f, d: cp.sum_squares(cp.pos(1 - margins(f, d)))),
     "least squares": with_loss(lambda f, d: cp.norm2(d.t - f(d.X)) ** 2),
     "huber": with_loss(lambda f, d: cp.sum(cp.huber(d.t - f(d.X), 0.3))),
+    "huberised hinge": with_loss(lambda f, d: cp.sum(cp.huber(cp.pos(1 - margins(f, d)), 0.5))),
+    "margin distribution": with_loss(
+        lambda f, d: svm(f, d) + cp.sum_squares((u := margins(f, d)) - cp.mean(u)) - cp.mean(u)
+    ),
     "universum": with_loss(lambda f, d: svm(f, d) + 3 * cp.norm1(f(d.Z))),
     "smooth at other points": with_loss(
         lambda f, d: svm(f, d) + cp.quad_form(f(d.Z), np.eye(5) + 1)

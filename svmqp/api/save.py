@@ -1,5 +1,6 @@
 """`save`: write a fitted model to a file that `load_model` and `svmqp predict` open."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -70,7 +71,7 @@ def predictor_of(fitted: Any) -> Predictor:
         )
     if not hasattr(fitted, "certificates_"):
         raise InputError(f"This {type(fitted).__name__} is not fitted yet. Call fit first.")
-    words = " ".join(f"Model: {fitted!r}.".split())
+    words = " ".join(re.sub(r"<function (\S+) at \w+>", r"\1", f"Model: {fitted!r}.").split())
     return replace(fitted.predictor_, description=words)
 
 

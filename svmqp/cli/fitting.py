@@ -124,9 +124,10 @@ def predict(
 
     require_writable("--predictions", predictions, data, file)
     predictor = svmqp.load_model(file)
-    fields, blocks = scored(
-        predictor, svmqp.load(data, label, like=predictor), predictions, shows=True
-    )
+    read = svmqp.load(data, label, like=predictor)
+    has_gaps = read.y is not None and any("missing values" in note for note in read.notes)
+    every_row = svmqp.load(data, False, like=predictor) if has_gaps else read
+    fields, blocks = scored(predictor, read, predictions, every_row)
     about, first = origin(predictor)
     finish(True, as_json, lambda: {"ok": True, **about, **fields}, first + blocks)
 

@@ -18,11 +18,14 @@ FORMULA = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet runs a cell that sta
 
 
 def scored(
-    predictor: Predictor, data: Dataset, output: str | None, shows: bool = False
+    predictor: Predictor, data: Dataset, output: str | None, every_row: Dataset | None = None
 ) -> tuple[dict[str, object], list[Block]]:
-    """The scores as JSON fields and as text. It `shows` the predictions if they are not written."""
+    """The scores as JSON fields and as text.
+
+    `every_row` is the data with any rows that lack a label. Its predictions are written or shown.
+    """
     if is_dask(data.X):
-        way = "Give one of its files." if shows else "Give --test FILE."
+        way = "Give one of its files." if every_row else "Give --test FILE."
         raise InputError(f"Predictions need a single file, not a folder. {way}")
     if data.lines is None and predictor.names not in (None, (*data.features,)):  # a built-in set
         raise InputError(
@@ -46,11 +49,14 @@ def scored(
             score = {"accuracy": correct / len(predicted), "correct": correct}
     words = ", ".join(f"{name} {value:.6g}" for name, value in score.items())
     blocks = [*describe(data), *([Paragraph(f"On these rows: {words}.")] if words else [])]
+    fields: dict[str, object] = {"test": {"rows": len(predicted), **score, "notes": data.notes}}
+    if every_row and (more := every_row.X.shape[0] - len(predicted)):
+        data, predicted = every_row, predictor.predict(every_row.X)
+        blocks.append(Paragraph(f"The predictions include the {more:,} that lack only a label."))
     if output is not None:
         save(_as_csv(data, predicted), output)
         blocks.append(Paragraph(f"Wrote {len(predicted):,} predictions to {output}."))
-    fields: dict[str, object] = {"test": {"rows": len(predicted), **score, "notes": data.notes}}
-    if shows and output is None:
+    elif every_row:
         header, rows = _table(data, predicted)
         fields |= {"predictions": predicted, f"{header[0]}s": [number for number, _ in rows]}
         cells = [
@@ -63,13 +69,12 @@ def scored(
 
 def origin(predictor: Predictor) -> tuple[dict[str, object], list[Block]]:
     """What a saved model is, and what was proved when it was fitted."""
-    words, c = predictor.description, predictor.certificate
+    lines, c = [predictor.description], predictor.certificate
     if c is not None:
-        words += f" Its fit was {'' if c.ok else 'NOT '}certified, at a tolerance of {c.tol:g}."
+        lines.append(f"Its fit was {'' if c.ok else 'NOT '}certified, at a tolerance of {c.tol:g}.")
     proved = c and {name: getattr(c, name) for name in ("ok", "p", "d", "gap", "tol")}
-    return {"model": predictor.description, "certificate": proved}, [
-        Paragraph(words.strip())
-    ] * bool(words)
+    fields: dict[str, object] = {"model": predictor.description, "certificate": proved}
+    return fields, [Paragraph(line) for line in lines if line]
 
 
 def _table(data: Dataset, predicted: Array) -> tuple[list[str], list[tuple]]:

@@ -1,13 +1,18 @@
 """Complete someone's answer to a variant or a plain problem, so that it can be judged."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
+from svmqp.arrays import Array
+from svmqp.certify.certificate import Certificate, Condition, Conditions
+from svmqp.certify.kkt import ALPHA
 from svmqp.certify.pair import Pair
 from svmqp.conic.forms import Forms, Values
+from svmqp.conic.functions import row_multipliers
 from svmqp.conic.pair import Judged, solve_pair
 from svmqp.conic.standard import StandardForm, best_round
 from svmqp.conic.standard.face import natural_units
@@ -27,17 +32,28 @@ def completed(
     model: Model, given: Mapping[str, Any], tol: float, recovering: bool = False
 ) -> Result:
     """What is not given is the best that goes with what is. In `recovering`, w follows from α."""
-    theirs, forms = _by_symbol(model, given), Forms(model.dualised)
+    given, forms = dict(given), Forms(model.dualised)
+    is_by_row = model.has_rows and not model.has_preset and "alpha" not in model.labels.given
+    by_row = given.pop("alpha", None) if is_by_row else None
+    theirs = _by_symbol(model, given)
     result, optimum = solve_pair(model, tol, both=False)
     certified(result.solution)
     as_given, theirs = theirs, _without_noise(forms, theirs, optimum, tol)
     moved = [forms.d.label(s) for s in theirs if np.any(theirs[s] != as_given[s])]
     notes = [ROUNDED.format(listing(moved))] if moved else []
+    if by_row is not None:
+        best = result.solution.alpha
+        by_row = validate.shaped("alpha", by_row, best.shape)
+        if np.abs(by_row - best).max() > PIN_WIDTH * tol * np.abs(best).max():
+            pins = [(row_multipliers(model, forms.dual_variables), by_row)]
+            if not (found := _other_multipliers(forms, pins, tol)):
+                return _without_multipliers(result)
+            theirs = found | theirs
     values = optimum | theirs
     if (judged := Judged.of(forms, values, tol)).certificate.ok:
         return result_of(judged.solution(model, "given"), notes=notes)
-    if multipliers := {s: v for s, v in theirs.items() if s.kind == "dual"}:
-        values |= _other_multipliers(forms, multipliers, tol)
+    pins = [(forms.dual_variables[s], v) for s, v in theirs.items() if s.kind == "dual"]
+    values |= _other_multipliers(forms, pins, tol) if pins else {}
     point = {s: v for s, v in theirs.items() if s.kind == "primal"}
     if recovering and not Judged.of(forms, values, tol).certificate.ok:
         point = {u.symbol: values[r] for r, u in forms.d.full.stand_ins.items() if u.symbol}
@@ -49,8 +65,6 @@ def completed(
 def _by_symbol(model: Model, given: Mapping[str, Any]) -> Values:
     d, given = model.dualised, dict(given)
     symbols = {d.label(symbol): symbol for symbol in d.multipliers + d.variables}
-    for part in d.full.linearised:  # a hinge's subgradient is the α of its margins
-        symbols = {s.name: s for s in part.multipliers if s.name == "alpha"} | symbols
     if model.has_preset and "b" in given and "b" not in symbols:  # the one-class SVM has b = −ρ
         given["rho"] = -validate.floats("b", given.pop("b"))
     values: Values = {}
@@ -84,11 +98,21 @@ def _without_noise(forms: Forms, theirs: Values, optimum: Values, tol: float) ->
     return cleaned
 
 
-def _other_multipliers(forms: Forms, multipliers: Values, tol: float) -> Values:
+def _without_multipliers(optimum: Result) -> Result:
+    """The verdict on an α that no feasible point of the dual has. The optimum stands in for it."""
+    row = Condition(ALPHA, "some feasible multipliers give α", np.inf, False)
+    failed = Certificate(optimum.p, -np.inf, np.inf, Conditions([row]), optimum.tol)
+    solution = replace(optimum.solution, certificate=failed, method="given")
+    return result_of(solution, notes=["This α is not dual feasible. The rest is the optimum's."])
+
+
+def _other_multipliers(
+    forms: Forms, given: list[tuple[cp.Expression, Array]], tol: float
+) -> Values:
     """The best ones, or none if none fit those that are given."""
     dual, pins = forms.d.unreduced, []
-    for symbol, value in multipliers.items():
-        variable, width = forms.dual_variables[symbol], PIN_WIDTH * tol * np.abs(value)
+    for variable, value in given:
+        width = PIN_WIDTH * tol * np.abs(value)
         pins += [variable >= value - width, variable <= value + width]
     form = StandardForm.of(cp.Problem(dual.objective, dual.constraints + pins))
     found = best_round(form.program)

@@ -1,12 +1,15 @@
 """A model's functions, from a conic solver's values of its variables and multipliers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+import cvxpy as cp
 import numpy as np
+from scipy import sparse
 
 from svmqp.arrays import Array, equal
 from svmqp.conic.forms import Values
-from svmqp.duality.expressions import Form, evaluate
+from svmqp.duality.expressions import Form, Symbol, evaluate
+from svmqp.duality.expressions.evaluate import Evaluator
 from svmqp.duality.expressions.operators import Product, Spread
 from svmqp.functions import Basis, Function
 from svmqp.models import Model
@@ -28,17 +31,35 @@ def trained_functions(
 
 
 def _shares(model: Model, basis: Basis, values: Values) -> Array:
-    """Stationarity in w has a term Xᵀβ for each use of f(X). These are the β that go row by row."""
     shares = np.zeros(basis.points.X.shape[0])
+    for rows, form in _share_forms(model, basis):
+        shares[rows] += np.ravel(evaluate(form, values))
+    return shares
+
+
+def _share_forms(model: Model, basis: Basis) -> Iterator[tuple[slice, Form]]:
+    """Stationarity in w has a term −Xᵀβ for each use of f(X). These β go row by row."""
     equations = (r for s, r in model.dualised.stationarity.items() if s.value is basis.w)
     for term in (term for equation in equations for term in equation.left.terms):
         if not term.chain or not isinstance(lead := term.chain[0], Product):
             continue
-        rest = Form((term,), ()).inside(lead)
-        mixing = [s for s in term.chain[1:] if isinstance(s, Product | Spread)]
-        if any(isinstance(s, Spread) or s.matrix.wanted != ("S",) for s in mixing):
+        mixing = [step for step in term.chain[1:] if isinstance(step, Product | Spread)]
+        if any(isinstance(step, Spread) or step.matrix.wanted != ("S",) for step in mixing):
             continue
         for block, rows in basis.rows.items():
             if equal(lead.matrix.value, basis.features(block)):
-                shares[rows] -= np.ravel(evaluate(rest, values))
-    return shares
+                yield rows, -Form((term,), ()).inside(lead)
+
+
+def row_multipliers(model: Model, variables: Mapping[Symbol, cp.Variable]) -> cp.Expression:
+    """A formulation's α at its training rows, in the variables of its dual."""
+    basis, outline = model.bases[model.f], model.outline
+    places, built = (
+        sparse.eye_array(basis.points.X.shape[0], format="csc"),
+        Evaluator(cp, variables),
+    )
+    parts = (
+        places[:, rows] @ cp.vec(built.form(form), "F") for rows, form in _share_forms(model, basis)
+    )
+    beta = sum(parts, cp.Constant(np.zeros(places.shape[0])))[outline.rows]
+    return cp.multiply(outline.data.y, beta) if outline.rule == "sign" else beta

@@ -28,7 +28,7 @@ def dataset(name: str, table: Table, label: Label, like: Layout | None) -> Datas
         raise InputError("It is a table, but the training data is not. Use one format for both.")
     else:
         cells, used = _aligned(cells, table.has_header, schema), list(schema.features)
-        target = schema.label if schema.label in cells else None
+        target = schema.label if schema.label in cells and label is not False else None
         if schema.label is None and label:
             target = label_column(list(cells), label)
         target = None if target is None or cells[target].isna().all() else target

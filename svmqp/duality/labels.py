@@ -20,6 +20,7 @@ SPARE_MULTIPLIERS = ("eta", "lambda", "beta", "gamma", "zeta")
 class Labels:
     variables: dict[int, str]  # by id
     multipliers: list[str]  # in the order of `trees.all_constraints`
+    given: frozenset[str] = frozenset()  # those that the user chose
 
     @classmethod
     def for_problem(
@@ -45,7 +46,8 @@ class Labels:
 
         of_variables = named(own[0], [SPARE_VARIABLES[min(v.ndim, 2)] for v in variables])
         multipliers = named(own[1], [() if c.label else _letters_for(c) for c in constraints])
-        return cls({v.id: name for v, name in zip(variables, of_variables)}, multipliers)
+        by_id = {v.id: name for v, name in zip(variables, of_variables)}
+        return cls(by_id, multipliers, frozenset(own[0] + own[1]))
 
     def of(self, variable: cp.Variable) -> str:
         return self.variables.get(variable.id, variable.name())

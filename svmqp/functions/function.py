@@ -16,19 +16,50 @@ from svmqp.duality import trees
 from svmqp.errors import InputError, NotApplicable
 from svmqp.functions.embedding import Embedding
 from svmqp.functions.terms import Norm, Scores
-from svmqp.kernels.functions import Kernel, KernelLike, Precomputed
+from svmqp.kernels.functions import Kernel, KernelLike, is_precomputed
 
 RULES = ("sign", "value", "inlier", "ball", "rank")
 
 
 @dataclass(frozen=True, eq=False)
 class Readout:
-    """Which functions predict, and by which rule. With none, it is read from the formulation."""
+    """Whose sum predicts, and by which rule. Without one, it is read from the formulation."""
 
     functions: tuple["Function", ...]
     rule: str | None = None  # one of RULES, or "largest" for the class with the largest function
     classes: Array | None = None
     thresholds: cp.Expression | None = None
+
+    def __add__(self, other: object) -> "Readout":
+        if isinstance(other, int) and not other:  # with which Python's sum starts
+            return self
+        other = Readout((other,)) if isinstance(other, Function) else other
+        if not isinstance(other, Readout) or self.rule or other.rule:
+            raise InputError(
+                "Only Functions add up to a predictor. For an expression call f on points, as in "
+                "f(X) + b. An intercept that every row's loss shares is found without being named."
+            )
+        return Readout(self.functions + other.functions)
+
+    __radd__ = __add__
+
+    def predicting(self, rule: str, *, thresholds: Any = None, classes: Any = None) -> "Readout":
+        """As `Function.predicting`, for the sum of the functions."""
+        rule = validate.choice("rule", rule, RULES)
+        if (thresholds is None) == (rule == "rank"):
+            raise InputError('The rule "rank" needs thresholds, and no other rule takes them.')
+        if thresholds is not None:
+            is_expression = isinstance(thresholds, cp.Expression)
+            thresholds = thresholds if is_expression else validate.floats("thresholds", thresholds)
+            thresholds = cp.vec(thresholds, "F")
+        usual = np.array([-1, 1]) if thresholds is None else np.arange(thresholds.size + 1)
+        if classes is not None and rule not in ("sign", "rank"):
+            raise InputError(f'The rule "{rule}" has no classes.')
+        if classes is not None and np.shape(classes) != usual.shape:
+            raise InputError(f"This rule needs {len(usual)} classes, not {np.size(classes)}.")
+        return Readout(
+            self.functions, rule, usual if classes is None else np.array(classes), thresholds
+        )
 
 
 class Function:
@@ -101,6 +132,12 @@ class Function:
             trees.unpacked({k: v for k, v in state.items() if k != "norm"}, 0) | state
         )
 
+    def __add__(self, other: object) -> Readout:
+        """The sum of functions, as a predictor."""
+        return Readout((self,)) + other
+
+    __radd__ = __add__
+
     def __call__(self, points: Any) -> cp.Expression:
         """Evaluate f.
 
@@ -126,6 +163,8 @@ class Function:
             if not isinstance(points, cp.Constant):
                 raise InputError(f"{what} must be numbers, and not CVXPY variables or Parameters.")
             points = points.value
+        if getattr(points, "shape", ())[:1] == (0,):  # an empty group
+            return cp.Constant(np.zeros(0))
         points = validate.by_name(points, self.columns)
         X = own_copy(validate.matrix([points] if np.isscalar(points) else points, what))
         is_flat = np.ndim(points) < 2
@@ -147,13 +186,13 @@ class Function:
         alike = self._seen.get(key := fingerprint(X), [])
         if found := next((known for known in alike if known.X is X or equal(known.X, X)), None):
             return found
-        if not self._seen:
-            found = Embedding.of(X, self._kernel, self._indefinite)
-        elif isinstance(self.kernel, Precomputed):
+        if is_precomputed(self._kernel) and (self._seen or X.shape[0] != X.shape[1]):
             raise InputError(
                 f"A precomputed kernel knows only the points of one Gram matrix K. Put every point "
                 f"in K, and pick some with {self.name}(K)[rows]."
             )
+        if not self._seen:
+            found = Embedding.of(X, self._kernel, self._indefinite)
         else:
             is_sparse = sparse.issparse(self.first.X)
             found = self.first.beside(sparse.csr_array(X) if is_sparse else dense(X))
@@ -226,16 +265,4 @@ class Function:
         >>> svmqp.solve(model).predict([5]).tolist()
         ['yes']
         """
-        rule = validate.choice("rule", rule, RULES)
-        if (thresholds is None) == (rule == "rank"):
-            raise InputError('The rule "rank" needs thresholds, and no other rule takes them.')
-        if thresholds is not None:
-            is_expression = isinstance(thresholds, cp.Expression)
-            thresholds = thresholds if is_expression else validate.floats("thresholds", thresholds)
-            thresholds = cp.vec(thresholds, "F")
-        usual = np.array([-1, 1]) if thresholds is None else np.arange(thresholds.size + 1)
-        if classes is not None and rule not in ("sign", "rank"):
-            raise InputError(f'The rule "{rule}" has no classes.')
-        if classes is not None and np.shape(classes) != usual.shape:
-            raise InputError(f"This rule needs {len(usual)} classes, not {np.size(classes)}.")
-        return Readout((self,), rule, usual if classes is None else np.array(classes), thresholds)
+        return Readout((self,)).predicting(rule, thresholds=thresholds, classes=classes)

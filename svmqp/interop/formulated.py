@@ -19,8 +19,8 @@ from svmqp.engines.options import SolverOptions
 from svmqp.engines.table import best_result
 from svmqp.errors import InputError, SvmqpError, listing
 from svmqp.interop.estimator import Estimator
-from svmqp.kernels.decision import SideBySide, at_positions
-from svmqp.kernels.functions import Precomputed, as_kernel
+from svmqp.kernels.decision import Mixed, SideBySide, at_positions
+from svmqp.kernels.functions import Precomputed, as_kernel, is_precomputed
 from svmqp.models import Model, as_model, part_name
 from svmqp.models.multiclass import SCHEMES
 from svmqp.prediction.predictor import Predictor
@@ -118,15 +118,37 @@ class Formulated(Estimator):
     def _get_metadata_request(self) -> MetadataRequest:
         """With routing enabled, `fit` asks for whatever the function takes and was not given."""
         request = super()._get_metadata_request()
-        for name in self._keywords.keys() - self._settings.keys():
+        for name in self._keywords.keys() - self._settings.keys() - request.fit.requests.keys():
             request.fit.add_request(param=name, alias=True)
         return request
 
+    def set_fit_request(self, **aliases: bool | str | None) -> Self:
+        """Say which data `fit` wants if metadata routing is enabled. By default it wants all.
+
+        Parameters
+        ----------
+        **aliases : bool, str or None
+            For each keyword of the function, as in scikit-learn.
+
+        Returns
+        -------
+        estimator
+            This one.
+
+        Examples
+        --------
+        >>> import svmqp
+        >>> estimator = svmqp.Classifier(svmqp.c_svm).set_fit_request(weights="importance")
+        >>> estimator.get_metadata_routing().fit.requests["weights"]
+        'importance'
+        """
+        self._metadata_request = self._get_metadata_request()
+        for name, alias in aliases.items():
+            self._metadata_request.fit.add_request(param=name, alias=alias)
+        return self
+
     def __sklearn_tags__(self) -> Tags:
-        tags, kernel = super().__sklearn_tags__(), self._settings.get("kernel")
-        is_gram = isinstance(kernel, Precomputed) or (
-            isinstance(kernel, str) and kernel == "precomputed"
-        )
+        tags, is_gram = super().__sklearn_tags__(), is_precomputed(self._settings.get("kernel"))
         tags.input_tags.pairwise, tags.input_tags.sparse = is_gram, True
         return tags
 
@@ -249,7 +271,15 @@ class Classifier(ClassifierMixin, Formulated):
                 if len(self.classes_) > 2:
                     error.args = (f"For {part_name(key)}: {error.args[0]}", *error.args[1:])
                 raise
-            function = solutions[-1].require_predictor().function
+            except ValueError as error:
+                if isinstance(rows, slice):
+                    raise
+                raise InputError(
+                    f"For {part_name(key)}, on {len(rows)} of the {len(y)} rows: {error}. Data for "
+                    "each row follows its rows only if it is given to fit, with one entry for each."
+                ) from error
+            part = solutions[-1].require_predictor()
+            function = Mixed(part.function, np.ones(1), part.shift) if part.shift else part.function
             functions.append(
                 at_positions(function, np.arange(len(y))[rows]) if is_gram else function
             )

@@ -330,6 +330,11 @@ NAMED: dict[str, Callable[..., Kernel]] = {
 }
 
 
+def is_precomputed(kernel: KernelLike) -> bool:
+    is_named = isinstance(kernel, str) and kernel.lower() == "precomputed"
+    return is_named or kernel is Precomputed or isinstance(kernel, Precomputed)
+
+
 def as_kernel(kernel: KernelLike, X: Matrix) -> Kernel:
     """The kernel that a user means by None, a name, a class, an instance or a function."""
     if kernel is None:

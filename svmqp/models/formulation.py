@@ -37,9 +37,10 @@ def minimize(
     *constraints, **named : cvxpy.Constraint, or a list of them
         Convex constraints in the same. Each keyword names a multiplier.
     predictor : Function or dict, optional
-        With several functions, the one that predicts. It predicts ±1 if the formulation multiplies
-        it by labels or fits it to ±1, and otherwise its value, unless `Function.predicting` says
-        how. A dict from labels to functions predicts the label whose function is the largest.
+        With several functions, the one that predicts, or a sum such as `f + g`. It predicts ±1 if
+        the formulation multiplies it by labels or fits it to ±1, inliers if the loss only pushes
+        it up, and otherwise its value, unless `Function.predicting` says how. A dict from labels
+        to functions predicts the label whose function is the largest.
 
     Returns
     -------
@@ -282,6 +283,6 @@ class Formulation(Model):
             return f"{function.name} ({under}, at {count:,} point{'s' * (count > 1)})"
 
         unknowns = [*map(words, self.bases)] or self.labels.variables.values()
-        constraints = f", subject to {listing(self.labels.multipliers)}"
-        ending = constraints * bool(self.labels.multipliers)
+        names = self.labels.multipliers[: len(self.constraints)]
+        ending = f", subject to {listing(names)}" * bool(names)
         return [Paragraph(f"Model: a formulation in {listing(unknowns)}{ending}.")]

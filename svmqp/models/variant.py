@@ -98,6 +98,8 @@ class Variant(Formulation, Composite):
                 and leaf.function is not f
             ):
                 fault = "f belongs to another model"
+            elif isinstance(leaf, Term) and leaf.function is not f and leaf.function.name == f.name:
+                fault = "f is not this model's. Use model.f, or give a second Function its own name"
             elif not isinstance(leaf, cp.Variable):
                 continue
             elif leaf is vars(f).get("weights") and not f.is_explicit:

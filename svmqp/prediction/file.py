@@ -29,7 +29,7 @@ FORMAT, VERSION, DOCUMENT = "svmqp model", 1, "model.json"
 RECORDS: dict[str, tuple[type, str]] = {
     "predictor": (
         Predictor,
-        "function task classes width names has_probabilities is_pairwise scaling "
+        "function task classes width names has_probabilities is_pairwise scaling shift "
         "scales is_by_class breaks_ties file_layout certificate description",
     ),
     "affine": (Affine, "feature_map centre w offset"),

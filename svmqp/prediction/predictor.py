@@ -53,6 +53,7 @@ class Predictor:
     has_probabilities: bool = False
     is_pairwise: bool = False  # with several classes: a function for each pair, not for each class
     scaling: Scaling | None = None
+    shift: float = 0.0  # an intercept that a formulation has outside f, which predictions add
     # An estimator lays its decisions out as scikit-learn does.
     scales: Array | None = None  # what each function is multiplied by
     is_by_class: bool = False  # the pairs' decisions are shown as each class's votes
@@ -151,6 +152,7 @@ class Predictor:
 
     def labels(self, decisions: Array) -> Array:
         """The predictions that go with these values of f(x)."""
+        decisions = decisions + self.shift if self.shift else decisions
         if self.task != "classification":
             return decisions if self.task == "regression" else np.where(decisions < 0, -1, 1)
         if decisions.ndim == 1:

@@ -27,6 +27,7 @@ class Unknown(Source):
     name: str
     variable: cp.Variable | None = None
     pieces: list["Piece"] = field(default_factory=list)  # of which it is the maximum
+    definition: "Affine | None" = None  # which it equals
 
 
 @dataclass(eq=False)

@@ -77,7 +77,7 @@ class Epigraph:
         for source in [*self.weights]:
             if isinstance(source, Curved) and source.root is not None:
                 self._add_squares(source.root, self.weights.pop(source))
-        self.sources = self._with_maxima()
+        self.sources = self._tied()
 
     @property
     def blocks(self) -> list[Block]:
@@ -121,7 +121,7 @@ class Epigraph:
         left, right, cone = trees.sides(constraint)
         difference = with_squares(left - right) if constraint.size else cp.Constant(np.zeros(0))
         excess = self.reader(difference)
-        self.reader.arguments.append((excess, -(cone is not Cone.ZERO)))
+        self.reader.note(excess, -(cone is not Cone.ZERO))
         blocks = {Block(u * -1.0, cone is Cone.ZERO): own for u, own in pieces_of(excess)}
         return Stated(constraint, difference.shape, blocks)
 
@@ -150,7 +150,7 @@ class Epigraph:
         if any(isinstance(s, Curved) or getattr(s, "pieces", None) for s in root.maps):
             t.pieces = pieces_of(root)
         else:
-            self.auxiliary[t] = [Block(Affine.of(t) - root, is_equality=True)]
+            t.definition = root
 
     def _is_norm(self, source: Curved, weights: Array) -> bool:
         """If the source is a Euclidean norm, add its square."""
@@ -169,8 +169,8 @@ class Epigraph:
             return False
         return True
 
-    def _with_maxima(self) -> dict[Source, None]:
-        """Put each maximum that is still in use above its pieces, and list every source."""
+    def _tied(self) -> dict[Source, None]:
+        """Tie each variable that is still in use to the term that it stands for, and list them."""
         waiting = [*self.curvature, *self.weights, *(s for b in self.blocks for s in b.affine.maps)]
         found: dict[Source, None] = {}
         for source in waiting:
@@ -179,6 +179,9 @@ class Epigraph:
             found[source] = None
             if isinstance(source, Image):
                 waiting.append(source.unknown)
+            elif isinstance(source, Unknown) and source.definition:
+                self.auxiliary[source] = [Block(Affine.of(source) - source.definition, True)]
+                waiting += source.definition.maps
             elif isinstance(source, Unknown) and source.pieces:
                 above = [Block(Affine.of(source, own) - piece) for piece, own in source.pieces]
                 self.auxiliary[source] = above

@@ -13,6 +13,7 @@ from svmqp.functions import Basis, Function, Scores
 from svmqp.reduction.affine import Affine, Curved, Image, KernelValues, Piece, Source, Unknown
 
 MULTIPLIED_OUT = 2000  # entries; a larger matrix times a variable stays a product
+REPEATED = 100_000  # entries that a sum may make by being repeated
 MAX_NESTED = 2  # maxima in one sum that are opened into pieces, whose number multiplies
 
 
@@ -22,7 +23,7 @@ class Reader:
         self.bases, self.labels, self.opened_from = bases, labels, opened_from
         self.unknowns: dict[int, Unknown] = {}  # by the ids of their variables
         self._functions: dict[Function, Source] = {}
-        # What stands inside each nonlinear term, and −1 if the objective wants it lower.
+        # What stands inside each nonlinear term, and −1 if the problem wants it lower, or else 0.
         self.arguments: list[tuple[Affine, int]] = []
         self._read: dict[int, tuple[cp.Expression, Affine]] = {}
 
@@ -49,9 +50,22 @@ class Reader:
             return Affine.of(self.unknown(node))
         if isinstance(node, Scores):
             return self._scores(node)
+        if (inner := trees.unbroadcast(node)) is not node and inner.size == 1:
+            return self._repeated(inner, node)
         if (parts := jacobians(node)) is not None:
             return Affine.sum([_applied(J, self(argument)) for argument, J in parts])
         return self._nonlinear(node)
+
+    def _repeated(self, scalar: cp.Expression, node: cp.Expression) -> Affine:
+        """A long sum, such as a mean, gets a variable of its own before it is put in every row."""
+        u = self(scalar)
+        if node.size * sum(len(J.rows) for J in u.maps.values() if J.rows is not None) > REPEATED:
+            sign = 1.0 if scalar.is_convex() else -1.0
+            if scalar.is_affine():
+                u = Affine.of(Unknown(1, "sum", definition=u))
+            else:
+                u = self.maximum("sum", 1, _each(scalar, u * sign)) * sign
+        return u.mapped(spread(scalar, node))
 
     def scores_of(self, function: Function) -> Source:
         """w·φ(x) at all of its points."""
@@ -76,12 +90,16 @@ class Reader:
             push = (int(node.is_decr(k)) - int(node.is_incr(k))) * (
                 1 if node.is_atom_convex() else -1
             )
-            self.arguments.append((self(argument), push))
+            self.note(self(argument), push)
         rule = next((RULES[kind] for kind in RULES.keys() & trees.kinds(node)), None)
         is_opened = max((u.size for u in node.args), default=0) >= self.opened_from
         return (rule(self, node) if rule and is_opened else None) or Affine.of(
             Curved(node.size, node)
         )
+
+    def note(self, argument: Affine, push: int) -> None:
+        pieces = [(argument, None)] if push == 0 else pieces_of(argument * float(-push))
+        self.arguments += [(piece, -1 if push else 0) for piece, _ in pieces]
 
     def maximum(self, name: str, size: int, candidates: list[Piece]) -> Affine:
         pieces = [(piece, J @ own) for u, own in candidates for piece, J in pieces_of(u)]
@@ -183,8 +201,14 @@ def _huber(read: Reader, node: cp.Expression) -> Affine | None:
         return None
     v, argument = Affine.of(Unknown(node.size, "huber")), node.args[0]
     u = read(argument) * (1.0 if argument.is_convex() else -1.0)
-    sides = [u - v, *[v - u] * argument.is_affine(), Affine(node.size, np.zeros(()), {})]
-    outside = read.maximum("huber", node.size, _each(node, *sides))
+    pieces = [(u, LinearMap.scaling(u.size)), (u * -1.0, LinearMap.scaling(u.size))]
+    if not argument.is_affine():  # it is not negative, so a piece of it that is 0 says nothing
+        pieces = [(piece, own) for piece, own in pieces_of(u) if piece.maps or piece.constant.any()]
+    signs = (1.0, -1.0) if argument.is_affine() else [1.0] * len(pieces)
+    sides = [(piece - v.mapped(own) * sign, own) for (piece, own), sign in zip(pieces, signs)]
+    outside = read.maximum(
+        "huber", node.size, sides + _each(node, Affine(u.size, np.zeros(()), {}))
+    )
     return Affine.of(Curved(node.size, node, v)) + outside * (2 * flat(node.M))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import cvxpy as cp
 import numpy as np
@@ -11,15 +12,15 @@ from svmqp.box import Answer
 from svmqp.certify.certificate import Certificate, summed
 from svmqp.duality.trees import evaluated
 from svmqp.functions import Function, Term, variables_in
-from svmqp.kernels.decision import Affine, DecisionFunction, Expansion, Mixed, SideBySide
+from svmqp.kernels.decision import Affine, DecisionFunction, Expansion, SideBySide
 from svmqp.models import Model, Preset
 from svmqp.models.formulation import Formulation
 from svmqp.prediction.predictor import Predictor
 from svmqp.reduction import Candidate, Epigraph
-from svmqp.results.fit import BOUNDARY_PADDING, Fit
-from svmqp.results.outlined import OutlinedFit
+from svmqp.results.fit import Fit
+from svmqp.results.outlined import outlined
 from svmqp.results.solution import Solution
-from svmqp.results.trained import Trained, decision_function
+from svmqp.results.trained import Trained
 
 
 def from_answer(
@@ -86,27 +87,19 @@ def from_named(
 ) -> Solution:
     solution = Solution(model, certificate, method, 0, None, values, multipliers, trained=trained)
     if model.has_preset:
-        return replace(
-            solution, _fit=_variants_fit(solution, values, multipliers, trained[model.f])
-        )
-    return (
-        _with_outline(solution, model)
-        if isinstance(model, Formulation) and model.has_rows
-        else solution
-    )
+        return replace(solution, _fit=_variants_fit(solution, trained[model.f]))
+    if isinstance(model, Formulation) and model.has_rows:
+        return _with_outline(solution, model)
+    return solution
 
 
-def _variants_fit(
-    s: Solution, values: Mapping[str, Array], multipliers: Mapping[str, Array], trained: Trained
-) -> Fit:
-    preset, box, count = s.model.preset, s.model.preset.box, len(s.model.y)
-    raw = preset.margin_multipliers(multipliers)
+def _variants_fit(s: Solution, trained: Trained) -> Fit:
+    preset, values, count = s.model.preset, s.values, len(s.model.y)
+    box, raw = preset.box, preset.margin_multipliers(s.multipliers)
     noise = max(min(s.certificate.error, s.certificate.tol), EXACT)
     alpha = raw if s.model.has_terms_in_xi else box.capped(raw, noise)  # such terms move the cap
-    w, scores = (
-        trained.w if preset.embedding.explicit else trained.w[:count],
-        trained.scores[:count],
-    )
+    w = trained.w if preset.embedding.explicit else trained.w[:count]
+    scores = trained.scores[:count]
     if preset.embedding.explicit and box.coordinates.centre.any():
         scores = box.space.scores(w)
     widths = {name: float(values[name]) for name in preset.variables.keys() & {"rho", "epsilon"}}
@@ -119,31 +112,9 @@ def _variants_fit(
 
 
 def _with_outline(s: Solution, model: Formulation) -> Solution:
-    outline, readout = model.outline, model.readout
-    assert readout is not None
-    data, trained, b = (
-        outline.data,
-        s.trained[model.f],
-        value_of(model, model.f.b, s.values).item(),
-    )
-    thresholds = (
-        np.zeros(0) if readout.thresholds is None else value_of(model, readout.thresholds, s.values)
-    )
-    function = decision_function(readout, s.trained, thresholds)
-    fitted = trained.scores[outline.rows] + trained.function.offset
-    if outline.rule == "ball":
-        fitted = fitted - model.kernel.diagonal(data.X)
-    fit = None if outline.rule in ("largest", "rank") else OutlinedFit(outline, trained, b, fitted)
-    if fit and data.task == "novelty detection":  # so that no row on the boundary is an outlier
-        function = Mixed(
-            function,
-            np.ones(1),
-            float(
-                np.abs(fitted[fit.roles == "on boundary"]).max(initial=0) * 2
-                + BOUNDARY_PADDING * abs(b)
-            ),
-        )
-    predictor = Predictor.of(data, function)
+    assert model.readout is not None
+    at = partial(value_of, model, values=s.values)
+    predictor, fit = outlined(model.outline, model.readout, s.trained, at)
     return replace(s, _fit=fit, _predictor=predictor)
 
 

@@ -26,6 +26,8 @@ class Fit:
     noise: float = 0.0  # relative, of an answer to a variant; a box answer has none
     trained: Trained | None = None  # a variant's f under a kernel, which may lean on other points
 
+    shift = 0.0  # a preset's whole intercept is in f
+
     def shaped(self, values: Array) -> Array:
         return values.reshape(self.preset.alpha_shape)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
+import cvxpy as cp
 import numpy as np
 
 from svmqp.arrays import Array, Matrix, read_only
@@ -156,7 +157,8 @@ class Solution(Displayed):
     def _by_margin(self, named: Mapping[str, Any], name: str) -> Array:
         """One entry for each margin, which in regression makes two rows. Absent entries are 0."""
         if isinstance(self._fit, OutlinedFit):  # the user's own, or else what the rows show
-            return named[name] if name in named else read_only(getattr(self._fit, name))
+            is_own = name in named and (name in self.model.labels.given or name == "mu")
+            return named[name] if is_own else read_only(getattr(self._fit, name))
         shape = self.box_fit.preset.alpha_shape
         if name not in named:
             return read_only(np.zeros(shape))
@@ -256,8 +258,13 @@ class Solution(Displayed):
         return self._fit.notes if self._fit else ()
 
     @property
+    def has_row_losses(self) -> bool:
+        """Whether each row has a loss or a margin of its own, and so an α."""
+        return isinstance(self._fit, Fit) or (self._fit is not None and self._fit.has_row_losses)
+
+    @property
     def has_fit(self) -> bool:
-        """Whether this has an entry for each row, such as `alpha` and `roles`."""
+        """Whether this has an entry for each row, such as `fitted` and `roles`."""
         return self._fit is not None
 
     def require_predictor(self) -> Predictor:
@@ -301,6 +308,13 @@ def parts_table(s: Solution, certificates: Mapping[Hashable, Certificate]) -> Ta
     return Table(rows + more, ["classes", "primal p", "dual d", "gap", "support", "verdict"])
 
 
+def _summarised(s: Solution) -> list[cp.Variable]:
+    """The w and the b that the fit's own summary has."""
+    if not isinstance(s._fit, OutlinedFit) or len(s._fit.trained) > 1:
+        return []
+    return [s.model.bases[s.model.f].placeholder, *s.model.f.b.variables()]
+
+
 def facts(s: Solution) -> list[Block]:
     """The solution itself, without its certificate."""
     if s.parts:
@@ -312,7 +326,7 @@ def facts(s: Solution) -> list[Block]:
         if s.trained
         else set()
     )
-    shown |= {s.model.f.named(letter) for letter in "wb"} if s.has_fit else set()
+    shown |= {s.model.labels.of(v) for v in _summarised(s)}
     named = {name: value for name, value in s.values.items() if name not in shown}
     added = (item for item in s.multipliers.items() if item[0] not in shown)
     named |= {f"price of {name}": multiplier for name, multiplier in added}

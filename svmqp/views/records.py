@@ -33,7 +33,7 @@ def record(result: Result | Proof, lines: Array | None = None) -> dict[str, Any]
     for name in SHOWN:
         if (value := getattr(solution, name, None)) is not None:
             fields[name] = value
-    if solution.has_fit or solution.parts:
+    if solution.has_row_losses or solution.parts:
         fields["support_vectors"] = len(solution.support)
     fields["notes"] = [*getattr(result, "notes", ()), *solution.notes]
     return fields

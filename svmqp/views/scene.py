@@ -67,7 +67,8 @@ def scene_of(s: Solution, max_points: int) -> Scene:
         return _tube(s, rows, names, width)
     level, groups, classes = s.fit.margin, data.positions[rows], class_names(s.model)
     is_ball = not s.model.has_preset and s.model.outline.rule == "ball"
-    f, is_linear = s.fitted[rows], isinstance(s.model.kernel, Linear) and not is_ball
+    f = s.fitted[rows] + s.fit.shift
+    is_linear = isinstance(s.model.kernel, Linear) and s.w is not None and not is_ball
     classes *= is_labelled(s.model)
     if width == 2:
         points, axes = dense(data.X[rows]), (names[0], names[1])
@@ -84,7 +85,7 @@ def scene_of(s: Solution, max_points: int) -> Scene:
         scene.is_to_scale = bool(0.25 < spans[0] / spans[1] < 4)
         scene.limits = to_scale(scene.limits) if scene.is_to_scale else scene.limits
         xs, ys, grid = _grid(scene.limits, 2 if is_linear else GRID)
-        heights = s.decision_function(grid).reshape(len(ys), len(xs))
+        heights = s.decision_function(grid).reshape(len(ys), len(xs)) + s.fit.shift
         ends = points + np.outer(aim - f, s.w / (s.w @ s.w)) if is_linear and s.w.any() else points
     else:
         along = int(width == 1)
@@ -105,13 +106,13 @@ def scene_of(s: Solution, max_points: int) -> Scene:
 
 
 def _tube(s: Solution, rows: Array, names: Sequence[str], width: int) -> Scene:
-    t, f, epsilon = s.model.y[rows], s.fitted[rows], float(s.fit.epsilon or 0)
+    t, f, epsilon = s.model.y[rows], s.fitted[rows] + s.fit.shift, float(s.fit.epsilon or 0)
     x = dense(s.model.X[rows])[:, 0] if width == 1 else f
     points = np.column_stack([x, t])
     axes = (names[0] if width == 1 else "f(x)", "target")
     scene = Scene(rows, points, 0 * rows, [], s.roles[rows], axes, limits_of(points))
     xs = _grid(scene.limits, 3 * GRID)[0]
-    curve = s.decision_function(xs[:, None]) if width == 1 else xs
+    curve = s.predict(xs[:, None]) if width == 1 else xs
     scene.limits[1] = limits_of(np.concatenate([t, f - epsilon, f + epsilon])[:, None])[0]
     scene.boundary = [np.column_stack([xs, curve])]
     scene.margins = [np.column_stack([xs, curve + side]) for side in (-epsilon, epsilon)]

@@ -57,9 +57,17 @@ def test_new_rows_are_read_and_scaled_as_the_training_file_was():
     some.drop(columns="KIND").to_csv("unlabelled.csv", index=False)
     found, unlabelled = predicted("m", "test.csv"), predicted("m", "unlabelled.csv")
     assert found["predictions"] == unlabelled["predictions"] == whole["predictions"][::3]
-    assert found["test"]["accuracy"] == np.mean(some.KIND == found["predictions"])
+    assert found["test"]["accuracy"] == np.mean(found["predictions"] == some.KIND)
     assert "accuracy" not in unlabelled["test"] and found["certificate"]["ok"]
     assert "first 20" in run("predict", "m", "train.csv").stdout
+
+
+def test_a_row_without_a_label_is_predicted_but_not_scored():
+    run("solve", "train.csv", "--save", "m")
+    TABLE.assign(kind=TABLE.kind.where(TABLE.id % 7 > 0)).to_csv("gaps.csv", index=False)
+    found = predicted("m", "gaps.csv")
+    assert found["predictions"] == predicted("m", "train.csv")["predictions"]
+    assert found["test"]["rows"] == 25
 
 
 def test_a_libsvm_file_may_lack_features_or_have_more(tmp_path):

@@ -99,6 +99,83 @@ def test_audit_and_recover_take_the_hinges_alpha(kernel):
     assert not svmqp.audit(model, b=s.b + 0.1).ok
 
 
+@pytest.mark.parametrize("name", ["by class", "reject option", "least squares", "tube", "logistic"])
+def test_recover_takes_each_solutions_own_alpha_and_no_other(name):
+    model = ours(name, DATA)
+    s = svmqp.solve(model)
+    recovered = svmqp.recover(model, s.alpha)
+    assert recovered.certificate.ok and recovered.w == pytest.approx(s.w, abs=1e-5)
+    for wrong in (0.9 * s.alpha, s.alpha + 0.01 * model.y):
+        assert not svmqp.recover(model, wrong).certificate.ok
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda r, u, v: (cp.pos(cp.abs(r) - 0.3), []),
+        lambda r, u, v: (cp.maximum(r - 0.3, 0, -r - 0.3), []),
+        lambda r, u, v: (u, [cp.abs(r) <= 0.3 + u]),
+        lambda r, u, v: (u + v, [r <= 0.3 + u, -r <= 0.3 + v]),
+    ],
+)
+def test_a_tube_has_the_presets_roles_and_slacks_however_it_is_spelled(spell):
+    f, wanted = Function("rbf"), svmqp.solve(svmqp.svr(X, DATA.t, epsilon=0.3, kernel="rbf"))
+    loss, constraints = spell(DATA.t - f(X), *(cp.Variable(41, nonneg=True) for _ in range(2)))
+    s = svmqp.solve(minimize(f.norm**2 / 2 + cp.sum(loss), *constraints))
+    assert s.roles.tolist() == wanted.roles.tolist() and s.epsilon == pytest.approx(0.3)
+    assert s.xi == pytest.approx(wanted.xi.sum(axis=0), abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["one_class", "c_svm", "nu_svm", "nu_svr"])
+def test_an_intercept_and_a_width_of_ones_own_count_in_predictions_and_roles(name):
+    preset = presets(41, kernel=RBF(0.5))[name]
+    f, b, width = Function(RBF(0.5), intercept=False), cp.Variable(), cp.Variable()
+    scores, y = f(preset.X) + b, preset.y
+    loss = {
+        "one_class": b + cp.sum(cp.pos(-scores)) / (0.33 * 41),
+        "c_svm": 2 * cp.sum(cp.pos(1 - cp.multiply(y, scores))),
+        "nu_svm": cp.mean(cp.pos(width - cp.multiply(y, scores))) - 0.7 * width,
+        "nu_svr": 2 * cp.sum(cp.pos(cp.abs(y - scores) - width)) + 2 * 0.43 * 41 * width,
+    }[name]
+    s, wanted = svmqp.solve(minimize(f.norm**2 / 2 + loss)), svmqp.solve(preset)
+    points = np.vstack([preset.X, 2 * preset.X])
+    assert s.predict(points) == pytest.approx(wanted.predict(points), abs=1e-6)
+    assert s.decision_function(points) == pytest.approx(
+        wanted.decision_function(points) - wanted.b, abs=1e-6
+    )
+    assert s.roles.tolist() == wanted.roles.tolist() and "Predictions use f(x)" in str(s)
+
+
+def test_a_sum_of_functions_predicts_as_the_sum_of_their_kernels():
+    f, g = Function(RBF(0.4)), Function(intercept=False, name="g")
+    hinge = cp.sum(cp.pos(1 - cp.multiply(y, f(X) + g(X))))
+    s = svmqp.solve(minimize((f.norm**2 + g.norm**2) / 2 + hinge, predictor=sum([f, g])))
+    wanted = svmqp.solve(svmqp.c_svm(X, y, kernel=lambda A, B: RBF(0.4)(A, B) + A @ B.T))
+    assert s.decision_function(DATA.new) == pytest.approx(
+        wanted.decision_function(DATA.new), abs=1e-6
+    )
+    assert s.roles.tolist() == wanted.roles.tolist() and s.w_norm == pytest.approx(wanted.w_norm)
+
+
+def test_thresholds_and_pairs_are_not_taken_for_two_classes():
+    f, theta = Function(intercept=False), cp.Variable(2)
+    sides = [np.where(DATA.t > cut, 1, -1) for cut in (-0.5, 0.5)]
+    ranks = sum(cp.sum(cp.pos(1 - cp.multiply(s, f(X) - theta[j]))) for j, s in enumerate(sides))
+    for loss in (ranks, cp.sum(cp.pos(1 - f(X[:20]) + f(X[21:])))):
+        s = svmqp.solve(minimize(f.norm**2 + loss))
+        assert np.array_equal(s.predict(X), s.decision_function(X)) and "classified" not in str(s)
+        assert not hasattr(s, "support")
+
+
+def test_labels_of_0_and_1_get_a_note_and_an_empty_group_costs_nothing():
+    f = Function()
+    assert "by 0 in 24 rows" in str(
+        svmqp.solve(minimize(f.norm**2 + cp.sum(cp.pos(1 - cp.multiply(y > 0, f(X))))))
+    )
+    s = svmqp.solve(minimize(svm(f, DATA) + cp.sum(cp.pos(f(X[y > 5]))), f(X[y > 5]) >= 1))
+    assert s.certificate.p == pytest.approx(by_cvxpy("hinge", DATA)[0])
+
+
 def test_verify_judges_a_dual_of_a_formulation():
     def primal(X, y, C):
         f = Function(RBF(0.5), intercept=False)
@@ -219,8 +296,9 @@ def test_a_term_that_is_handed_straight_to_cvxpy_is_right_or_refused(kernel):
     "duplicate", [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))]
 )
 @pytest.mark.parametrize("kernel", [None, RBF(0.4)])
-def test_a_formulation_and_its_solution_can_be_copied(kernel, duplicate):
-    s = svmqp.solve(ours("svm plus", DATA, kernel))
+@pytest.mark.parametrize("name", ["svm plus", "ball", "nu with points"])
+def test_a_formulation_and_its_solution_can_be_copied(name, kernel, duplicate):
+    s = svmqp.solve(ours(name, DATA, kernel))
     s.model.primal.solve(solver="CLARABEL")
     twin = duplicate(s)
     assert np.array_equal(twin.predict(DATA.new), s.predict(DATA.new)) and str(twin) == str(s)
@@ -264,6 +342,9 @@ def test_offsets_cost_a_formulation_no_digits(features, targets):
             lambda f, g: minimize(f.norm, [y[i] * f(X[i]) >= 1 for i in range(41)]),
             "flat lists of 3",
         ),
+        (lambda f, g: f + cp.Variable(), "Only Functions add up"),
+        (lambda f, g: svmqp.c_svm(X, y).subject_to(f(X) >= 1), "Use model.f"),
+        (lambda f, g: Function("precomputed")(X), r"f\(K\)\[rows\]"),
         (lambda f, g: f.w, "Call f on its points first"),
         (lambda f, g: (g(X), g.w), "arbitrary basis"),
         (lambda f, g: (f(X), f(X[:, :2])), "had 3 columns"),

@@ -107,6 +107,22 @@ def test_side_data_follows_its_rows_into_folds(is_routed):
         )
 
 
+def test_side_data_may_be_routed_under_another_name():
+    with sklearn.config_context(enable_metadata_routing=True):
+        search = GridSearchCV(Classifier(fair).set_fit_request(z="age"), {"bound": [0]}, cv=2)
+        scores = search.fit(X, y, age=DATA.z).decision_function(X)
+    assert np.cov(scores, DATA.z)[0, 1] == pytest.approx(0, abs=1e-9)
+
+
+def test_an_intercept_outside_f_is_part_of_a_classifiers_decision():
+    def own(X, y):
+        f, b = svmqp.Function(intercept=False), cp.Variable()
+        return svmqp.minimize(f.norm**2 / 2 + cp.sum(cp.pos(1 - cp.multiply(y, f(X) + b))))
+
+    found, wanted = (Classifier(build).fit(X + 3, THREE) for build in (own, plain))
+    assert found.decision_function(X + 3) == pytest.approx(wanted.decision_function(X + 3))
+
+
 def test_a_search_varies_any_keyword_and_the_result_pickles():
     grid = {"C": [1e-3, 3], "kernel__gamma": [0.1, 30]}
     search = GridSearchCV(Classifier(plain, kernel=RBF()), grid, cv=3).fit(X, y)
@@ -130,6 +146,7 @@ def test_a_fit_that_misses_its_tolerance_warns():
 @pytest.mark.parametrize(
     ("fit", "message"),
     [
+        (lambda: Classifier(fair, z=DATA.z).fit(X, THREE), "only if it is given to fit"),
         (lambda: Classifier(fair).fit(X, y), "missing a required argument: 'z'"),
         (lambda: Classifier(plain, gamma=1).fit(X, y), "unexpected keyword argument 'gamma'"),
         (lambda: Classifier(plain).fit(X, y, sample_weight=DATA.z), "'sample_weight'"),

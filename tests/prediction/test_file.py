@@ -9,6 +9,7 @@ from decimal import Decimal
 from io import BytesIO
 from pathlib import Path
 
+import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,6 +34,12 @@ X, y, t, NEW = DATA.X, DATA.y, DATA.t, DATA.new
 THREE = np.array(["ä", "b", "=c"])[np.arange(20) % 3]
 FRAME = pd.DataFrame(X, columns=[*"abc"])
 
+
+def with_own_intercept():
+    f, rho = svmqp.Function("rbf", intercept=False), cp.Variable()
+    return svmqp.minimize(f.norm**2 / 2 - rho + cp.sum(cp.pos(rho - f(X))) / 7)
+
+
 FITS = {
     "linear": lambda: svmqp.solve(svmqp.c_svm(X + 100, y > 0)),
     "polynomial map": lambda: svmqp.solve(svmqp.nu_svm(X, y, kernel=Polynomial(2))),
@@ -50,6 +57,7 @@ FITS = {
     "ranks": lambda: svmqp.solve(gallery.ordinal(X, np.round(X[:, 0] / 2), kernel="rbf")),
     "largest": lambda: svmqp.solve(gallery.crammer_singer(X, THREE)),
     "ball": lambda: svmqp.solve(gallery.enclosing_ball(X, C=0.2)),
+    "own intercept": lambda: svmqp.solve(with_own_intercept()),
     "svc": lambda: svmqp.SVC(break_ties=True).fit(X, THREE),
     "nu svc": lambda: svmqp.NuSVC(decision_function_shape="ovo").fit(X, THREE),
     "one class estimator": lambda: svmqp.OneClassSVM().fit(X),

@@ -106,7 +106,7 @@ def _stand_in(model: Model) -> Model:
 
 def _pictures(s: Solution) -> Iterator[tuple[str, str]]:
     drawings: dict[str, Callable] = {"The solution, with each point's role": geometry.boundary}
-    if curves.has_multipliers_by_row(s):
+    if s.has_row_losses:
         drawings["Each multiplier against its margin"] = curves.slackness
     if s.model.box is not None:
         drawings["Primal values fall and dual values rise"] = curves.weak_duality
@@ -128,7 +128,7 @@ def _points(result: Result | Proof, lines: Array | None) -> dict[str, Any]:
         for row in condition.rows:
             faults.setdefault(row, []).append(condition.name)
     faults = {row: names for row, names in faults.items() if row < len(data)}
-    support = s.support[:MAX_ROWS].tolist() if s.has_fit or s.parts else []
+    support = s.support[:MAX_ROWS].tolist() if s.has_row_losses or s.parts else []
     wanted = [*faults, *support, *range(min(len(data), MAX_ROWS))]
     rows = list(dict.fromkeys(wanted))[:MAX_ROWS]
     columns: list[tuple[str, Any]] = [("row", rows) if lines is None else ("line", lines[rows])]
@@ -137,7 +137,7 @@ def _points(result: Result | Proof, lines: Array | None) -> dict[str, Any]:
     if is_labelled(s.model):
         labels = data.classes[data.positions] if data.task == "classification" else data.y
         columns.append(("label", labels[rows]))
-    if not curves.has_multipliers_by_row(s):
+    if not s.has_row_losses:
         columns.append(("predicted", s.predict(data.X[rows])))
     else:
         signed = ("α − α*", s.beta[rows]) if data.task == "regression" else ("α", s.fit.alpha[rows])

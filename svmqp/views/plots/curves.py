@@ -15,7 +15,7 @@ from svmqp.errors import InputError
 from svmqp.results import Solution
 from svmqp.views.palette import BLUE, COLOURS, GREEN, GREY, INK, ORANGE
 from svmqp.views.plots.style import MAX_POINTS, Legend, axes, draw_points, finish
-from svmqp.views.scene import Drawable, class_names, is_labelled, solution_of
+from svmqp.views.scene import Drawable, class_names, solution_of
 
 MAX_TRACES = 60  # of α along the path
 WIDEST_SPAN = 1e9  # of C along the path
@@ -79,23 +79,19 @@ def slackness(solution: Drawable, ax: Axes | None = None) -> Axes:
 
 def _outlined_slackness(s: Solution, ax: Axes) -> Axes:
     """The loss is the user's own, so the points alone trace the curve."""
-    if not has_multipliers_by_row(s):
+    if not s.has_row_losses:
         raise InputError("This picture needs a formulation with a loss or a margin for each row.")
     data, rows = s.model.training, spaced(len(s.model.y), MAX_POINTS)
     if data.task == "regression":
-        x, names = data.y - s.fitted, ("t − f(x)", "α − α*")
+        x, names = data.y - s.fitted - s.fit.shift, ("t − f(x)", "α − α*")
     else:
         x, names = (
-            data.y * s.fitted,
+            data.y * (s.fitted + s.fit.shift),
             ("margin y·f(x)" if data.task == "classification" else "f(x)", "α"),
         )
     points = np.column_stack([x, s.fit.alpha])[rows]
     legend = draw_points(ax, points, data.positions[rows], class_names(s.model), s.roles[rows])
     return finish(ax, "Complementary slackness", *names, legend)
-
-
-def has_multipliers_by_row(s: Solution) -> bool:
-    return s.has_fit and (is_labelled(s.model) or s.model.training.task == "novelty detection")
 
 
 def weak_duality(solution: Drawable, ax: Axes | None = None) -> Axes:
