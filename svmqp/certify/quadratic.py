@@ -175,11 +175,11 @@ class Judge:
             )  # its sums may lose more digits than ours
             shortfall = np.maximum(shortfall, np.abs(stated) if block.is_equality else -stated)
         missed, products = self._missed(block, shortfall), np.abs(products, out=products)
-        self.infeasibility["primal"] = max(self.infeasibility["primal"], missed.max())
+        self.infeasibility["primal"] = max(self.infeasibility["primal"], missed.max(initial=0))
         priced = (
             products.sum() if block.is_equality else products @ (slack < 0) if missed.any() else 0
         )
-        found = {"primal feasibility": (max(missed.max(), priced and self._share(priced)), missed)}
+        found = {"primal feasibility": (max(missed.max(initial=0), priced and self._share(priced)), missed)}
         if not block.is_equality:
             lowest = multiplier.min(initial=0)
             below = float(ratio(-lowest, np.abs(multiplier).max())) if lowest else 0.0

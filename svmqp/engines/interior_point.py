@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmqp.arrays import Array
+from svmqp.arrays import Array, ratio
 from svmqp.box import (
     Box,
     HuberisedHinge,
@@ -61,10 +61,7 @@ def interior_point(box: Box, gap: float, start: Point | None = None) -> tuple[Po
     cap, sign, count = box.cap, box.sign, len(box)
     ridge = box.loss.ridge if isinstance(box.loss, HuberisedHinge) else 0
     w, offsets = box.combine(np.zeros(count)), np.zeros(len(box.totals))
-    # An added row's cap may be a penalty far above its α, and so no guide to where that lies.
-    load = cap.copy()
-    load[: box.added] = np.minimum(cap[: box.added], cap[box.added :].sum() / np.sqrt(count))
-    load[box.lone_variables] = cap[box.lone_variables]
+    load = _load(box, ridge)
     unit = np.abs(box.target).mean() or np.sqrt(box.space.diagonal.mean()) * load.sum() or 1.0
     # Rows 0 and 1 pair with rows 2 and 3: α with z, and μ with ξ.
     point = np.array(
@@ -110,6 +107,17 @@ def interior_point(box: Box, gap: float, start: Point | None = None) -> tuple[Po
         w, offsets = w + length * dw, offsets + length * db
         infeasibility *= 1 - length
     return Point(w, offsets), point[0]
+
+
+def _load(box: Box, ridge: Array | float) -> Array:
+    """Twice a likely α. A cap that only stands for a hard constraint lies far above that."""
+    load, margin = box.cap.copy(), np.abs(box.target).mean()
+    if margin and np.any(ridge):
+        load = np.where(ridge * load > 2 * margin, ratio(2 * margin, ridge), load)
+    added, usual = load[: box.added], load[box.added :]
+    np.minimum(added, usual.sum() / np.sqrt(len(box)), out=added)
+    load[box.lone_variables] = box.cap[box.lone_variables]
+    return load
 
 
 def _central(v: Array, cap: Array, product: float) -> Array:
