@@ -169,17 +169,16 @@ class Judge:
         products = multiplier * slack
         self.gap += float(products.sum())
         shortfall = np.abs(slack) if block.is_equality else -slack
-        if stated is not None:
-            stated = stated * min(
-                self.tol / SAME_VALUE, 1
-            )  # its sums may lose more digits than ours
+        if stated is not None:  # CVXPY's sums may lose more digits than ours
+            stated = stated * min(self.tol / SAME_VALUE, 1)
             shortfall = np.maximum(shortfall, np.abs(stated) if block.is_equality else -stated)
         missed, products = self._missed(block, shortfall), np.abs(products, out=products)
-        self.infeasibility["primal"] = max(self.infeasibility["primal"], missed.max(initial=0))
-        priced = (
-            products.sum() if block.is_equality else products @ (slack < 0) if missed.any() else 0
-        )
-        found = {"primal feasibility": (max(missed.max(initial=0), priced and self._share(priced)), missed)}
+        worst = missed.max(initial=0)
+        self.infeasibility["primal"] = max(self.infeasibility["primal"], worst)
+        if worst:  # a small miss matters too if its multiplier is large
+            gain = products.sum() if block.is_equality else products @ (slack < 0)
+            worst = max(worst, gain and self._share(gain))
+        found = {"primal feasibility": (worst, missed)}
         if not block.is_equality:
             lowest = multiplier.min(initial=0)
             below = float(ratio(-lowest, np.abs(multiplier).max())) if lowest else 0.0

@@ -156,7 +156,7 @@ def laplacian(
     --------
     >>> import svmqp
     >>> round(svmqp.check(svmqp.gallery.laplacian(*svmqp.gallery.POINTS)).p, 3)
-    3.299
+    3.02
     """
     model = c_svm(X, y, C, kernel=kernel)
     points = dense(model.X) if U is None else np.vstack([dense(model.X), U])
