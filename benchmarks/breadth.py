@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,8 @@ def svmqp_command(*words: Any) -> None:
 
 
 def jobs(X: Any, y: Any, t: Any, file: Path) -> dict[str, Callable[[], Any]]:
-    kernel, page = RBF(1 / FEATURES), file.with_suffix(".html")
+    kernel, page, saved = RBF(1 / FEATURES), file.with_suffix(".html"), file.with_suffix(".svmqp")
+    fair = partial(svmqp.gallery.fair_kernel, X, y, z=X[:, 0] > 1, kernel=kernel)
     return {
         "load": lambda: svmqp.load(file),
         "check": lambda: svmqp.check(svmqp.c_svm(X, y)),
@@ -44,12 +46,16 @@ def jobs(X: Any, y: Any, t: Any, file: Path) -> dict[str, Callable[[], Any]]:
         "solve, ν-SVR": lambda: svmqp.solve(svmqp.nu_svr(X, t)),
         "solve, logistic": lambda: svmqp.solve(svmqp.logistic(X, y)),
         "solve, a variant": lambda: svmqp.solve(svmqp.gallery.sign(X, y)),
+        "Classifier, pinball": lambda: svmqp.Classifier(svmqp.gallery.pinball).fit(X, y),
+        "Regressor, quantile": lambda: svmqp.Regressor(svmqp.gallery.quantile).fit(X, t),
         "audit": lambda: svmqp.audit(svmqp.c_svm(X, y), w=np.ones(FEATURES), b=0),
         "derive": lambda: svmqp.derive(svmqp.gallery.sign(X, y)).latex(),
         "report": lambda: svmqp.report(svmqp.solve(svmqp.c_svm(X, y)), page),
         "command: check": lambda: svmqp_command("check", file),
-        "command: solve": lambda: svmqp_command("solve", file, "--test", file),
+        "command: solve": lambda: svmqp_command("solve", file, "--test", file, "--save", saved),
+        "command: predict": lambda: svmqp_command("predict", saved, file),
         "* solve, RBF": lambda: svmqp.solve(svmqp.c_svm(X, y, kernel=kernel)),
+        "* solve, an RBF variant": lambda: svmqp.solve(fair()),
         "* SVR, RBF": lambda: svmqp.SVR().fit(X, t),
         "* OneClassSVM": lambda: svmqp.OneClassSVM().fit(X),
         "* SVC, cubic": lambda: svmqp.SVC(kernel="poly").fit(X, y),

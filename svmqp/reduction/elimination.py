@@ -11,7 +11,7 @@ trusted: the answer is carried back to the epigraph form, and judged there.
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -65,14 +65,20 @@ class Elimination:
         """Leave out blocks that are expected to hold unasked."""
         self._replace(blocks, [])
 
-    def derived(self, *origins: tuple[Block, LinearMap | float], **fields: object) -> Block:
+    def derived(
+        self,
+        *origins: tuple[Block, LinearMap | float],
+        affine: Affine | None = None,
+        is_equality: bool = False,
+        cap: Array | None = None,
+    ) -> Block:
         """A sum of maps of other blocks, to which its multiplier will be carried back."""
         maps = [
             (b, J if isinstance(J, LinearMap) else LinearMap.scaling(b.affine.size, J))
             for b, J in origins
         ]
-        affine = fields.pop("affine", None) or Affine.sum([b.affine.mapped(J) for b, J in maps])
-        self._made.append(replace(Block(affine, origins=maps), **fields))  # type: ignore[arg-type]
+        affine = affine or Affine.sum([b.affine.mapped(J) for b, J in maps])
+        self._made.append(Block(affine, is_equality, cap, maps))
         return self._made[-1]
 
     def _rest(self, block: Block, unknown: Unknown, J: LinearMap) -> Block:
@@ -84,9 +90,8 @@ class Elimination:
         self.steps.append(Step(unknown, sign, [block.affine for block in rests]))
         if unknown in self.weights:
             self._prices[rests[0]] = price = sign * self.weights.pop(unknown)
-            self.constant -= (
-                float(price @ rests[0].affine.constants) if rests[0].affine.constant.any() else 0
-            )
+            if rests[0].affine.constant.any():
+                self.constant -= float(price @ rests[0].affine.constants)
             for source, J in rests[0].affine.maps.items():
                 add_to(self.weights, source, -J.adjoint(price))
 

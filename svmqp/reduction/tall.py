@@ -37,11 +37,8 @@ class Tall:
         self, problem: cp.Problem, bases: dict[Function, Basis], labels: Labels, short: int
     ) -> None:
         """Anything with at most `short` entries belongs to the short part."""
-        self.bases, self.short, self.reader = (
-            bases,
-            short,
-            Reader(bases, labels, opened_from=short + 1),
-        )
+        self.bases, self.short = bases, short
+        self.reader = Reader(bases, labels, opened_from=short + 1)
         self.form = form = Epigraph(problem, self.reader)
         self.left = Elimination(form, [u for u in form.unknowns if u.size <= short])
         self.stated = {n: s for n, s in form.stated.items() if s.constraint.size <= short}
@@ -88,28 +85,21 @@ class Tall:
         """With each short sum over the rows multiplied out, and with the stand-ins."""
 
         def summed(node: trees.Node) -> cp.Expression | None:
-            if not isinstance(node, cp.Expression) or node.is_constant():
-                return None if not isinstance(node, cp.Expression) else node
-            if node.size > self.short:
+            if not isinstance(node, cp.Expression):
+                return None
+            if node.is_constant():
+                return node
+            is_sum = any(own.size > self.short and not own.is_constant() for own in node.args)
+            if node.size > self.short or (is_sum and not node.is_affine()):
                 raise Unreducible
-            if any(
-                argument.size > self.short and not argument.is_constant() for argument in node.args
-            ):
-                affine = self.reader(node)
-                if not node.is_affine():
-                    raise Unreducible
-                return cp.reshape(self._expression(affine), node.shape, "F")
+            if is_sum:
+                return cp.reshape(self._expression(self.reader(node)), node.shape, "F")
             return None
 
-        written = in_coordinates(trees.rewritten(part, summed), self.bases)
-        return trees.rewritten(
-            written,
-            lambda node: (
-                self._signed.get(getattr(node, "id", None))
-                if isinstance(node, cp.Variable)
-                else None
-            ),
-        )
+        def stand_in(node: trees.Node) -> cp.Expression | None:
+            return self._signed.get(node.id) if isinstance(node, cp.Variable) else None
+
+        return trees.rewritten(in_coordinates(trees.rewritten(part, summed), self.bases), stand_in)
 
     # The rows.
 
@@ -146,9 +136,9 @@ class Tall:
         taken = set(self.stated)
 
         def unused(name: str) -> str:
-            taken.add(
-                name := next(n for n in (name + "_" * k for k in range(99)) if n not in taken)
-            )
+            while name in taken:
+                name += "_"
+            taken.add(name)
             return name
 
         starts = np.cumsum([source.size for source in self.columns])[:-1]
@@ -172,13 +162,10 @@ class Tall:
         w, tied = cp.Variable(self.box.coordinates.X.shape[1]), []
         starts = np.cumsum([0, *(source.size for source in self.columns)])
         for term, own in zip(self._column_terms, (w[a:b] for a, b in pairwise(starts))):
-            tied.append(
-                own == term
-                if term.is_affine()
-                else own >= term
-                if term.is_convex()
-                else own <= term
-            )
+            if term.is_affine():
+                tied.append(own == term)
+            else:
+                tied.append(own >= term if term.is_convex() else own <= term)
         return cp.Problem(cp.Minimize(self.objective), [*self.constraints, *tied]), w
 
     def coordinates(self, values: dict[int, Array]) -> Array:
@@ -187,13 +174,9 @@ class Tall:
 
     def candidate(self, values: dict[int, Array], alpha: Array) -> Candidate:
         """Every variable, and the multipliers of the long constraints."""
-        found = Values(
-            {
-                self.reader.unknowns[key]: values[v.id].ravel("F")
-                for key, v in self.variables.items()
-                if key in self.reader.unknowns
-            }
-        )
+        unknowns = self.reader.unknowns
+        used = {key: v for key, v in self.variables.items() if key in unknowns}
+        found = Values({unknowns[key]: values[v.id].ravel("F") for key, v in used.items()})
         for source in self._sources([rest for step in self.left.steps for rest in step.rests]):
             if isinstance(source, Curved):
                 found[source] = trees.value_at(self._term(source), values)

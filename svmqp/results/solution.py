@@ -6,7 +6,6 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-import cvxpy as cp
 import numpy as np
 
 from svmqp.arrays import Array, Matrix, read_only
@@ -67,9 +66,8 @@ class Solution(Displayed):
     certificate: Certificate
     method: str
     steps: int = 0
-    _fit: Fit | OutlinedFit | None = (
-        None  # which gives the next three, unless they were found otherwise
-    )
+    # The fit gives the three fields after it, unless they were found otherwise.
+    _fit: Fit | OutlinedFit | None = None
     _values: Mapping[str, Array | float] | None = None
     _multipliers: Mapping[str, Array] | None = None
     _predictor: Predictor | None = None
@@ -308,11 +306,15 @@ def parts_table(s: Solution, certificates: Mapping[Hashable, Certificate]) -> Ta
     return Table(rows + more, ["classes", "primal p", "dual d", "gap", "support", "verdict"])
 
 
-def _summarised(s: Solution) -> list[cp.Variable]:
-    """The w and the b that the fit's own summary has."""
-    if not isinstance(s._fit, OutlinedFit) or len(s._fit.trained) > 1:
-        return []
-    return [s.model.bases[s.model.f].placeholder, *s.model.f.b.variables()]
+def _unlisted(s: Solution) -> set[str]:
+    """The names that the fit's own summary covers, and coordinates in an arbitrary basis."""
+    model = s.model
+    names = {*s.box_fit.preset.variables, "w", *PRESETS_OWN} if model.has_preset else set()
+    bases = model.bases.values() if s.trained else ()
+    variables = [basis.placeholder for basis in bases if not basis.points.explicit]
+    if isinstance(s._fit, OutlinedFit) and len(s._fit.trained) <= 1:
+        variables += [model.bases[model.f].placeholder, *model.f.b.variables()]
+    return names | {model.labels.of(variable) for variable in variables}
 
 
 def facts(s: Solution) -> list[Block]:
@@ -320,13 +322,7 @@ def facts(s: Solution) -> list[Block]:
     if s.parts:
         count = f"{len(s.support):,} of {len(s.model.y):,}"
         return [Paragraph(f"{count} rows are support vectors of at least one part.")]
-    shown = {*s.box_fit.preset.variables, "w", *PRESETS_OWN} if s.model.has_preset else set()
-    shown |= (
-        {s.model.labels.of(b.placeholder) for b in s.model.bases.values() if not b.points.explicit}
-        if s.trained
-        else set()
-    )
-    shown |= {s.model.labels.of(v) for v in _summarised(s)}
+    shown = _unlisted(s)
     named = {name: value for name, value in s.values.items() if name not in shown}
     added = (item for item in s.multipliers.items() if item[0] not in shown)
     named |= {f"price of {name}": multiplier for name, multiplier in added}

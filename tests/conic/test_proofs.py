@@ -246,3 +246,17 @@ def test_an_audit_refuses_a_name_that_the_model_lacks():
     for model in (svmqp.c_svm(X, y), minimum(x**2)):
         with pytest.raises(svmqp.InputError, match="nothing"):
             svmqp.audit(model, nothing=2)
+
+
+@pytest.mark.parametrize("seed", [76, 96, 173])  # on which Clarabel drifts to a b of 1e7 or more
+def test_of_optima_that_reach_to_infinity_a_near_one_is_given(seed):
+    """At the largest ν, every b past some point is optimal, with a ρ to match."""
+    random = np.random.default_rng(seed)
+    y = np.append([1, -1], np.sign(random.normal(size=40))[2:])
+    X = (random.normal(size=(40, 8)) + y[:, None] / 2) * np.resize([1, 1, -1], 8)
+    group = X[:, 0] + random.normal(size=40) > 0
+    svm = svmqp.nu_svm(X, y, 1 - abs(y.mean()), kernel="rbf")
+    model = svm.subject_to(eta=cp.abs((group - group.mean()) @ svm.f(X) / 40) <= 0.001)
+    result = solve_pair(model, 1e-8, both=False)[0]
+    assert result.ok and abs(result.solution.b) < 1
+    assert result.p == pytest.approx(svmqp.solve(model).certificate.p, rel=1e-8)

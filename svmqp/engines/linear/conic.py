@@ -13,7 +13,7 @@ from scipy import sparse
 from svmqp.arrays import EXACT, Array
 from svmqp.box import Box, Point
 from svmqp.certify.certificate import Conditions
-from svmqp.certify.kkt import with_excess
+from svmqp.certify.kkt import Judgement, with_excess
 from svmqp.conic.pair import solve_pair
 from svmqp.conic.standard import StandardForm, rounds
 from svmqp.engines.engine import Engine
@@ -51,10 +51,8 @@ class ProximalStep:
     ) -> tuple[Array, Array, Callable[[Length], float]]:
         program, pick, X = self.program, self.pick, box.coordinates.X[corner]
         H = scatter(X, np.zeros((len(corner), 0)), curvature, np.zeros((len(w), 0)))
-        P, q = (
-            program.P + pick.T @ sparse.csr_array(H) @ pick,
-            program.q - (H @ w + box.combine(alpha)) @ pick,
-        )
+        P = program.P + pick.T @ sparse.csr_array(H) @ pick
+        q = program.q - (H @ w + box.combine(alpha)) @ pick
         found = next(rounds(replace(program, P=sparse.csr_array(P), q=q)))
         x, is_solved = found.raw.x, found.status.startswith("optimal")
 
@@ -95,7 +93,7 @@ def _screened(model: Model, tall: Tall, options: SolverOptions) -> Result:
     """The merged problem's dual bounds the whole one's, and p is recomputed on every row."""
     box, features = tall.box, tall.box.coordinates.X.shape[1]
 
-    def solve(merged: Box, _: Point | None = None) -> tuple[Point, tuple[Result, dict, np.ndarray]]:
+    def solve(merged: Box, _: Point | None = None) -> tuple[Point, tuple[Result, dict, Array]]:
         options.report(f"{len(merged):,} rows near the margin")
         small = tall.problem(merged)
         twin = Formulation.of(small.problem)
@@ -118,18 +116,16 @@ def _screened(model: Model, tall: Tall, options: SolverOptions) -> Result:
     if excess > EXACT * abs(result.p) and any(block.cap is None for block in tall.blocks):
         raise NoAnswer  # a hard row may still be violated, which no price makes up for
     candidate = tall.candidate(values, screening.shared_out(box, group, alpha))
-    small, constant = result.solution, tall.form.constant
-    known = {label: small.multipliers[label] for label in tall.stated}
-    unnumbered = Conditions(replace(row, rows=()) for row in small.certificate.kkt)
-    certificate = with_excess(replace(small.certificate, kkt=unnumbered), excess, constant)
+
+    def for_all_rows(merged: Judgement) -> Judgement:
+        unnumbered = Conditions(replace(row, rows=()) for row in merged.kkt)
+        return with_excess(replace(merged, kkt=unnumbered), excess, tall.form.constant)
+
+    known = {label: result.solution.multipliers[label] for label in tall.stated}
+    certificate = for_all_rows(result.solution.certificate)
     solution = from_candidate(model, tall.form, candidate, certificate, ENGINE.name, 0, known)
     note = f"Solved on {len(alpha):,} rows near the margin, and proved on all."
-    result = with_excess(
-        replace(result, kkt=Conditions(replace(row, rows=()) for row in result.kkt)),
-        excess,
-        constant,
-    )
-    return replace(result, solution=solution, notes=(*result.notes, note))
+    return replace(for_all_rows(result), solution=solution, notes=(*result.notes, note))
 
 
 ENGINE: Engine = Engine("screened derived dual", _accepts, _run)
