@@ -3,7 +3,8 @@
 import cvxpy as cp
 import numpy as np
 
-from svmqp.duality.trees import attribute_constraints, replaced, sides, value_at
+from svmqp.duality.constraints import of_attributes, sides
+from svmqp.duality.trees import replaced, value_at
 
 VECTORS = [
     lambda w, W, A: w,
@@ -102,7 +103,7 @@ def in_units(problem, random, factor=1.0, constant=0.0):
         for v in variables
     }
     constraints = []
-    for old in problem.constraints + [c for v in variables for c in attribute_constraints(v)]:
+    for old in problem.constraints + [c for v in variables for c in of_attributes(v)]:
         *both, cone = sides(old)
         units = unit(random, np.broadcast_shapes(*(side.shape for side in both)))
         new = cone.constraint(*(cp.multiply(units, replaced(side, scaled)) for side in both))

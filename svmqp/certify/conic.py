@@ -21,7 +21,7 @@ from svmqp.certify.certificate import (
     in_order,
     judged,
 )
-from svmqp.certify.pair import Pair, arguments, worst
+from svmqp.certify.pair import Pair, worst
 from svmqp.duality.cones import Cone
 from svmqp.duality.dualised import Dualised
 from svmqp.duality.expressions import Form, Measure, Relation, Values
@@ -81,16 +81,20 @@ def _of_constraints(pair: Pair) -> Iterator[Condition]:
     for about, relation in pair.d.constraints.items():
         multiplier, slack, missed = at.values[about], pair.slack(relation), pair.missed(relation)
         name, symbol, price = pair.d.label(about), TEXT.name(about.name), np.abs(multiplier)
-        share = pair.share(price * relation.cone.distance(slack), price * at.size(relation.excess))
+        share = pair.share(price * pair.distance(relation), price * at.size(relation.excess))
         residual = max(worst(missed), share)
         yield _row(f"primal feasibility: {name}", _written(relation), residual, tol, missed)
         if relation.cone.dual is not Cone.FREE:
             below = relation.cone.dual.distance(multiplier)
             residual = worst(ratio(below, price))
-            yield _row(f"dual feasibility: {name}", f"{symbol} ≥ 0", residual, tol, below)
-            products, name = price * np.abs(slack), f"complementary slackness: {name}"
-            formula = f"{symbol}∘{TEXT.form(-relation.excess):p} = 0"
-            yield _row(name, formula, pair.share(products), tol, products)
+            is_matrix, written = relation.cone is Cone.SEMIDEFINITE, TEXT.form(-relation.excess)
+            formula = f"{symbol} {'⪰' if is_matrix else '≥'} 0"
+            yield _row(f"dual feasibility: {name}", formula, residual, tol, below)
+            products = relation.cone.products(multiplier, slack)
+            hidden = price * at.size(relation.excess) * is_matrix  # since its terms cancel
+            formula = f"⟨{symbol}, {written}⟩ = 0" if is_matrix else f"{symbol}∘{written:p} = 0"
+            name = f"complementary slackness: {name}"
+            yield _row(name, formula, pair.share(products, hidden), tol, products)
 
 
 def _of_functions(pair: Pair) -> Iterator[Condition]:
@@ -103,7 +107,7 @@ def _of_functions(pair: Pair) -> Iterator[Condition]:
             yield _row(name, formula, worst(missed), pair.tol, missed)
         shortfall = np.sum(value(part.weight) * value(term)) + value(part.conjugate.value)
         dropped = terms = 0.0  # what was taken for rounding in the arguments, and their size
-        for s, u in arguments(part):
+        for s, u in part.pairs:
             shortfall -= np.sum(value(s) * at.argument(u))
             dropped += np.sum(np.abs(value(s) * (value(u) - at.argument(u))))
             terms += np.sum(np.abs(value(s)) * at.size(u))
@@ -124,4 +128,6 @@ def _of_variables(pair: Pair) -> Iterator[Condition]:
 
 
 def _written(relation: Relation) -> str:
+    if relation.cone is Cone.SEMIDEFINITE:
+        return Formula(SENSES[">>"], (relation.right, relation.left)).text
     return Formula(SENSES[relation.cone.value], (relation.left, relation.right)).text

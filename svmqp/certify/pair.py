@@ -1,6 +1,5 @@
 """A primal point and multipliers of any problem: their objectives, and their errors as ratios."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,9 +11,10 @@ from svmqp.certify.certificate import (
     ROUNDED_GAP,
 )
 from svmqp.duality import trees
+from svmqp.duality.cones import Cone, least_eigenvalue
+from svmqp.duality.constraints import sides
 from svmqp.duality.dualised import Dualised
 from svmqp.duality.expressions import Call, Form, Measure, Program, Relation, Symbol
-from svmqp.duality.stages.lagrangian import Linearised
 
 HIDDEN = 1e-3  # the least share of the objective that counts as its size
 SAME_VALUE = 1e-6  # of its size; CVXPY's value of a form is nearer to ours unless we misread it
@@ -59,7 +59,7 @@ class Pair:
     def _lagrangian_size(self) -> float:
         pairs = [(self.at.values[s], r.excess) for s, r in self.d.constraints.items()]
         for part in self.d.full.linearised:
-            pairs += [(self.at.value(s), u) for s, u in arguments(part)]
+            pairs += [(self.at.value(s), u) for s, u in part.pairs]
         return self._sensitivity + float(sum(np.sum(np.abs(s) * self.at.size(u)) for s, u in pairs))
 
     @cached_property
@@ -102,24 +102,26 @@ class Pair:
         by_id = {v.id: np.zeros(v.shape) for v in source.variables()}
         by_id |= {symbol.value.id: self.at.values[symbol] for symbol in self.d.variables}
         ours, theirs = self.at.value(form), trees.value_at(source, by_id).reshape(form.shape)
-        return np.where(np.abs(ours - theirs) <= SAME_VALUE * self.at.size(form), ours, theirs)
+        is_same = np.abs(ours - theirs) <= SAME_VALUE * self.at.size(form)
+        # On the edge of a function's domain, CVXPY gives no number for 0/0 or for a rounding error.
+        is_on_edge = ~np.isfinite(theirs) & any(call.atom.domain for call in form.calls())
+        return np.where(is_same | is_on_edge, ours, theirs)
 
     @cached_property
     def _is_in_domain(self) -> bool:
         """CVXPY evaluates a function such as 1/u even where it is not convex."""
         calls = (call for form in self.d.primal.forms() for call in form.calls())
-        return all(
-            c.atom.domain(self.at.argument(c.arguments[0])).all() for c in calls if c.atom.domain
-        )
+        limited = ((call.atom.domain, call.arguments) for call in calls if call.atom.domain)
+        return all(np.all(domain(*map(self.at.argument, own))) for domain, own in limited)
 
     # Feasibility.
 
     @cached_property
     def _slacks(self) -> dict[Symbol, Array]:
-        sides = {symbol: trees.sides(r.source) for symbol, r in self.d.constraints.items()}
+        both = {symbol: sides(r.source) for symbol, r in self.d.constraints.items()}
         return {
             symbol: self._checked(-self.d.constraints[symbol].excess, right - left)
-            for symbol, (left, right, _) in sides.items()
+            for symbol, (left, right, _) in both.items()
         }
 
     def slack(self, relation: Relation) -> Array:
@@ -129,7 +131,10 @@ class Pair:
 
     def missed(self, relation: Relation) -> Array:
         """How far each entry is from its cone, relative to its own terms."""
-        return ratio(relation.cone.distance(self.slack(relation)), self.at.size(relation.excess))
+        return ratio(self.distance(relation), self.at.size(relation.excess))
+
+    def distance(self, relation: Relation) -> Array:
+        return relation.cone.distance(self.slack(relation), self.at.size(relation.excess))
 
     def error(self, program: Program) -> float:
         """The componentwise backward error of the primal's constraints, or of the dual's."""
@@ -137,21 +142,19 @@ class Pair:
 
     def grazes(self, program: Program) -> bool:
         """Whether a curved constraint has no room to spare, other than at a norm's vertex."""
-        return any(
-            np.any(self.slack(relation) <= EXACT * self.at.size(relation.excess))
-            for relation in program.relations
-            if not all(map(self._is_at_vertex, relation.curved_calls))
-        )
+        return any(map(self._grazes, program.relations))
+
+    def _grazes(self, relation: Relation) -> bool:
+        if relation.cone is Cone.SEMIDEFINITE:
+            return least_eigenvalue(self.slack(relation), self.at.size(relation.excess)) <= EXACT
+        if all(map(self._is_at_vertex, relation.curved_calls)):
+            return False
+        return bool(np.any(self.slack(relation) <= EXACT * self.at.size(relation.excess)))
 
     def _is_at_vertex(self, call: Call) -> bool:
         """There f and its conjugate are both 0, so f is no different from a linear function."""
         own = [part.conjugate.value for part in self.d.full.linearised if part.term == call]
         return not any(self.at.value(form).any() for form in [Form.of(call), *own])
-
-
-def arguments(part: Linearised) -> Iterator[tuple[Form, Form]]:
-    """Each subgradient, and the argument that it multiplies."""
-    return zip(part.conjugate.subgradients, part.term.arguments)
 
 
 def worst(*errors: Array) -> float:

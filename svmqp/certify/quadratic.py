@@ -27,6 +27,7 @@ from svmqp.certify.certificate import (
 )
 from svmqp.certify.pair import SAME_VALUE
 from svmqp.duality import trees
+from svmqp.duality.constraints import sides
 from svmqp.duality.printers.notation import Notation
 from svmqp.functions import Term
 from svmqp.reduction import Block, Candidate, Epigraph, Image, KernelValues, Source, Unknown
@@ -189,9 +190,9 @@ class Judge:
 
     def _of_constraint(self, name: str) -> Iterator[Condition]:
         stated = self.form.stated[name]
-        left, right, _ = trees.sides(stated.constraint)
-        sides = (trees.evaluated(side, self._leaf) for side in (right, left))
-        slack = np.broadcast_to(next(sides) - next(sides), stated.shape).ravel("F")
+        left, right, _ = sides(stated.constraint)
+        high, low = (trees.evaluated(side, self._leaf) for side in (right, left))
+        slack = np.broadcast_to(high - low, stated.shape).ravel("F")
         each = [self._of_block(block, own(slack)) for block, own in stated.blocks.items()]
         for kind in each[0]:
             residual, terms = max((found[kind] for found in each), key=lambda pair: pair[0])

@@ -22,8 +22,9 @@ STAND_IN_C = 2.5  # not 1, which would vanish from the formulas
 @click.argument("name")
 @click.option("--latex", is_flag=True, help="Print a LaTeX document.")
 @click.option("--code", is_flag=True, help="Print the dual as Python source.")
+@click.option("--sums", is_flag=True, help="Write sums over the rows in place of matrices.")
 @json_option
-def derive(name: str, latex: bool, code: bool, as_json: bool) -> None:
+def derive(name: str, latex: bool, code: bool, sums: bool, as_json: bool) -> None:
     """Derive the dual of a built-in model, or of file.py:function.
 
     NAME may be c_svm, hard_margin, squared_hinge, nu_svm, logistic, svr, nu_svr, one_class, or a
@@ -41,6 +42,7 @@ def derive(name: str, latex: bool, code: bool, as_json: bool) -> None:
             derivation = _derived(_function(names, function, path), names.get("generator"))
     else:
         derivation = svmqp.derive(_built_in(name.lower().replace("-", "_"))(*_stand_in_data(None)))
+    derivation = svmqp.derive(derivation.model, "sums" if sums else "matrix")
     if latex or code:
         click.echo(derivation.latex() if latex else derivation.code(), nl=False)
         return

@@ -1,14 +1,19 @@
 """Why a problem has no optimum, and whether it has a strictly feasible point."""
 
-import cvxpy as cp
+from dataclasses import replace
 
-from svmqp.arrays import Array
+import cvxpy as cp
+import numpy as np
+
+from svmqp.arrays import EXACT, Array
 from svmqp.conic.forms import Forms, Values
-from svmqp.conic.standard import proofs
+from svmqp.conic.standard import Point, StandardForm, best_round, facial, proofs, units
 from svmqp.duality.dualised import Dualised
 from svmqp.errors import InfeasibleError, UnboundedError, listing
 
 MAX_TESTED = 60  # constraints that are each left out in turn
+MAX_REDUCED = 20_000  # entries of a problem whose lack of a Slater point is looked into
+NEAR = 1e-3  # of the objective: as near as a solver comes to an optimum that is never attained
 DOMAIN = "the objective's domain"
 
 
@@ -62,7 +67,41 @@ def slater_words(forms: Forms) -> str:
         found = f"Slater's condition may fail: no feasible point was found that meets {names}"
     else:
         found = f"Slater's condition fails: no feasible point meets {names}"
-    return f"{found} strictly. So there may be a duality gap, or no multiplier."
+    outcome = _outcome(forms) if forms.has_slater_point is False else None
+    return f"{found} strictly. {outcome or 'So there may be a duality gap, or no multiplier.'}"
+
+
+def _outcome(forms: Forms) -> str | None:
+    """Which of the two it is, if facial reduction finds the true optima."""
+    sides = forms.primal, forms.dual
+    if sum(form.program.A.nnz for form in sides) > MAX_REDUCED:
+        return None
+    primal, dual = (best_round(facial.reduced(form.program)) for form in sides)
+    if not primal.is_beyond_doubt:
+        return None
+    p, d = (_value(form, found.point) for form, found in zip(sides, (primal, dual)))
+    near = _value(forms.dual, dual.raw)
+    unit = max(abs(p - forms.d.constant), np.exp2(units.from_data(forms.dual.program).objective))
+    p, d = (0.0 if abs(value) <= EXACT * unit else value for value in (p, d))
+    if dual.is_beyond_doubt and abs(p - d) > NEAR * unit:
+        return f"There is a duality gap: p* = {p:.6g} and d* = {d:.6g}."
+    if not dual.is_beyond_doubt and abs(p - near) <= NEAR * unit:
+        return (
+            f"Here p* = {p:.6g}, and the dual comes within {2 * NEAR * unit:.0g} of that, but no "
+            "multiplier was found that attains it."
+        )
+    return None
+
+
+def _meets_domain(forms: Forms) -> bool:
+    """Slater's point must also lie inside the domain of a function such as log or √."""
+    has_domain = any(call.atom.domain for call in forms.d.primal.objective.calls())
+    return not has_domain or bool(proofs.has_interior(forms.primal.program))
+
+
+def _value(form: StandardForm, at: Point) -> float:
+    """Without the variables that facial reduction added."""
+    return form.objective(replace(at, x=at.x[: len(form.program.q)])) + 0.0
 
 
 def strong_duality(d: Dualised) -> str:
@@ -71,7 +110,7 @@ def strong_duality(d: Dualised) -> str:
         point = "meets the curved constraints strictly" if d.curved_constraints else "is feasible"
         return f"p* = d* is guaranteed if some point {point}, which depends on the Parameters."
     forms = Forms(d)
-    if d.curved_constraints and forms.has_slater_point:
+    if d.curved_constraints and forms.has_slater_point and _meets_domain(forms):
         return (
             "p* = d* is guaranteed by Slater's condition: the problem is convex, and a point was "
             "found that meets every curved constraint strictly."
@@ -79,8 +118,13 @@ def strong_duality(d: Dualised) -> str:
     x, farkas = proofs.feasibility(forms.only(forms.constraints.values()).program)
     if farkas is not None:
         return "Strong duality is not guaranteed, because the primal is infeasible."
-    if d.curved_constraints:
+    if d.curved_constraints and not forms.has_slater_point:
         return f"Strong duality is not guaranteed. {slater_words(forms)}"
+    if x is not None and not _meets_domain(forms):
+        return (
+            "Strong duality is not guaranteed: no feasible point was found that lies strictly "
+            "inside the objective's domain."
+        )
     if x is None:
         return "p* = d* is guaranteed if some point is feasible, but none was found."
     return (

@@ -11,6 +11,8 @@ from svmqp import limits
 from svmqp.arrays import Array, stored
 from svmqp.conic.standard import Point, StandardForm, proofs
 from svmqp.duality import trees
+from svmqp.duality.cones import symmetric_part
+from svmqp.duality.constraints import like, sides
 from svmqp.duality.dualised import Dualised
 from svmqp.duality.expressions import Symbol
 
@@ -38,7 +40,7 @@ class Forms:
     @cached_property
     def _substitutes(self) -> dict[int, cp.Expression]:
         idle = {v.id: cp.Constant(np.zeros(v.shape)) for v in self.d.problem.variables()}
-        return idle | {s.value.id: trees.signed_like(s.value, v) for s, v in self.variables.items()}
+        return idle | {s.value.id: like(s.value, v) for s, v in self.variables.items()}
 
     @cached_property
     def objective(self) -> cp.Minimize:
@@ -47,10 +49,10 @@ class Forms:
     @cached_property
     def constraints(self) -> dict[Symbol, cp.Constraint]:
         """By their multipliers, each as an equation or an inequality."""
-        sides = {s: trees.sides(relation.source) for s, relation in self.d.constraints.items()}
+        each = {s: sides(relation.source) for s, relation in self.d.constraints.items()}
         return {
             symbol: cone.constraint(*(trees.replaced(side, self._substitutes) for side in both))
-            for symbol, (*both, cone) in sides.items()
+            for symbol, (*both, cone) in each.items()
         }
 
     @cached_property
@@ -74,7 +76,7 @@ class Forms:
         return proofs.has_interior(self.only(self.d.unreduced.constraints).program)
 
     def primal_values(self, x: Array, form: StandardForm | None = None) -> Values:
-        return {s: (form or self.primal).value(v, x) for s, v in self.variables.items()}
+        return {s: _own(s, (form or self.primal).value(v, x)) for s, v in self.variables.items()}
 
     @cached_property
     def dual_variables(self) -> dict[Symbol, cp.Variable]:
@@ -84,14 +86,18 @@ class Forms:
         return {s: used.get(s.name, cp.Variable(tuple(map(int, s.shape)))) for s in symbols}
 
     def dual_values(self, x: Array, form: StandardForm | None = None) -> Values:
-        return {s: (form or self.dual).value(v, x) for s, v in self.dual_variables.items()}
+        return {s: _own(s, (form or self.dual).value(v, x)) for s, v in self.dual_variables.items()}
 
     def recovered(self, at: Point) -> Values:
         """The primal point, which is the multipliers of the dual's stationarity equations."""
+        pairs = zip(self.d.full.dual.relations, self.d.unreduced.constraints)
         return {
-            x: -equation.orientation * self.dual.multiplier(constraint, at.z).reshape(x.shape) + 0.0
-            for equation, constraint in zip(
-                self.d.full.dual.relations, self.d.unreduced.constraints
-            )
-            if (x := equation.about)
+            x: _own(x, -r.orientation * self.dual.multiplier(c, at.z).reshape(x.shape) + 0.0)
+            for r, c in pairs
+            if (x := r.about)
         }
+
+
+def _own(symbol: Symbol, value: Array) -> Array:
+    """A symmetric matrix is the symmetric part of its stand-in."""
+    return symmetric_part(value) if symbol.is_symmetric else value

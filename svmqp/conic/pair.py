@@ -52,10 +52,10 @@ class Judged:
 
     def solution(self, model: Model, method: str) -> Solution:
         d = model.dualised
-        named = (
-            {d.label(s): self.values[s] for s in kind} for kind in (d.variables, d.multipliers)
+        values, multipliers = (
+            {d.label(s): self.values[s] for s in kind if d.label(s) not in d.statement.auxiliary}
+            for kind in (d.variables, d.multipliers)
         )
-        values, multipliers = named
         trained = trained_functions(model, self.values, values)
         return from_named(model, values, multipliers, trained, self.certificate, method)
 

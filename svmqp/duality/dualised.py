@@ -1,33 +1,40 @@
-"""One problem, taken through every stage."""
+"""A problem and its dual before any elimination, which is what is solved and certified."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import cvxpy as cp
 
+from svmqp.duality import trees
 from svmqp.duality.expressions import Form, Program, Relation, Symbol, as_problem, evaluate
 from svmqp.duality.labels import Labels
-from svmqp.duality.quadratics import with_true_curvature
-from svmqp.duality.stages.eliminate import Elimination, eliminated
+from svmqp.duality.stages.cone_form import in_cone_form
+from svmqp.duality.stages.convexify import convexified
 from svmqp.duality.stages.lagrangian import Lagrangian, lagrangian
 from svmqp.duality.stages.naming import name_symbols
 from svmqp.duality.stages.parse import parse
+from svmqp.duality.statement import Statement
 
 
 @dataclass(frozen=True, eq=False)
 class Dualised:
-    problem: cp.Problem
+    convex: Statement  # as the user wrote it, if CVXPY's rules accept that
+    statement: Statement  # the same, with each atom that has no record in its cone form
     full: Lagrangian
-    dual: Program
-    eliminations: list[Elimination]
 
     @classmethod
     def of(cls, problem: cp.Problem, labels: Labels | None = None) -> "Dualised":
-        problem = with_true_curvature(problem)
-        full = lagrangian(parse(problem, labels or Labels.for_problem(problem)))
-        dual, eliminations = eliminated(full)
-        name_symbols(full, dual)
-        return cls(problem, full, dual, eliminations)
+        written = Statement.of(problem, labels or Labels.for_problem(problem))
+        for name, part in written.parts:
+            trees.require_no_stray_broadcast(part, name)
+        statement = in_cone_form(convex := convexified(written))
+        full = lagrangian(parse(statement))
+        name_symbols(full.primal, [*full.dual.forms()], full.stand_ins)
+        return cls(convex, statement, full)
+
+    @property
+    def problem(self) -> cp.Problem:
+        return self.statement.problem
 
     @property
     def primal(self) -> Program:
@@ -35,8 +42,8 @@ class Dualised:
 
     @cached_property
     def unreduced(self) -> cp.Problem:
-        """The dual before any elimination. Its equations' multipliers are the primal variables."""
-        return as_problem(self.full.dual)
+        """Its equations' multipliers are the primal variables."""
+        return as_problem(self.full.dual, is_plain=True)
 
     @cached_property
     def variables(self) -> list[Symbol]:
@@ -50,7 +57,7 @@ class Dualised:
     @cached_property
     def curved_constraints(self) -> dict[Symbol, Relation]:
         """Those that are not piecewise linear, and so need Slater's condition."""
-        return {s: relation for s, relation in self.constraints.items() if relation.curved_calls}
+        return {s: relation for s, relation in self.constraints.items() if relation.is_curved}
 
     @cached_property
     def is_quadratic(self) -> bool:

@@ -5,11 +5,12 @@ import numpy as np
 from cvxpy.atoms.quad_form import QuadForm
 from scipy import sparse
 
-from svmqp.arrays import EPS, ZERO_EIGENVALUE, Array, Matrix, dense
+from svmqp.arrays import EPS, ROUNDING, ZERO_EIGENVALUE, Array, Matrix, dense
 from svmqp.duality import trees
 from svmqp.errors import InputError
 
 INDEFINITE = 1e-10  # of the largest eigenvalue: CVXPY forgives this much, as left by an inversion
+INVERTIBLE = 1e-8  # a matrix with this ratio of extreme eigenvalues loses half the digits to invert
 
 
 def spectrum(P: Matrix) -> tuple[Array, Array, Array]:
@@ -36,6 +37,19 @@ def factors(P: Matrix) -> tuple[Array, Array]:
     return rows[values > 0], rows[values < 0]
 
 
+def is_invertible(P: Matrix) -> bool:
+    """Whether a semidefinite matrix is far enough from singular, in its own units."""
+    values = spectrum(P)[1]
+    return bool(values.min() > INVERTIBLE * values.max())
+
+
+def pseudo_inverse(P: Matrix) -> Array:
+    """The inverse if there is one. Otherwise it solves Px = u for any u in the range of P."""
+    d, values, vectors = spectrum(P)
+    vectors = vectors / np.where(d > 0, d, np.inf)[:, None]
+    return vectors / np.where(values, values, np.inf) @ vectors.T
+
+
 def curvature(values: Array) -> int:
     """+1 if a form with this spectrum is convex, and −1 if concave. Anything else is refused."""
     if values.min() < 0 < values.max():
@@ -51,9 +65,11 @@ def with_true_curvature(part: trees.Part) -> trees.Part:
     def change(node: trees.Node) -> cp.Expression | None:
         if not _is_quad_form(node) or node.args[1].parameters():
             return None
-        u, P = with_true_curvature(node.args[0]), node.args[1].value
-        sign = curvature(spectrum(P)[1])
-        form = QuadForm(u, cp.psd_wrap(cp.Constant(sign * (P + P.T) / 2)))
+        u, P = with_true_curvature(node.args[0]), node.args[1]
+        sign = curvature(spectrum(P.value)[1])
+        if abs(P.value - P.value.T).max() > ROUNDING * abs(P.value).max():
+            P = (P + P.T) / 2
+        form = QuadForm(u, cp.psd_wrap(P if sign > 0 else -P))
         return form if sign > 0 else -form
 
     return trees.rewritten(part, change)

@@ -7,12 +7,10 @@ from typing import TypeAlias
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.affine.wraps import nonneg_wrap, nonpos_wrap
 from cvxpy.lin_ops.lin_utils import ID_COUNTER
 from cvxpy.utilities.canonical import Canonical
 
 from svmqp.arrays import Array, Matrix, dense
-from svmqp.duality.cones import Cone
 from svmqp.errors import InputError
 
 Node: TypeAlias = "cp.Expression | cp.Constraint | cp.Minimize"
@@ -74,13 +72,6 @@ def rewritten(part: Part, change: Callable[[Node], cp.Expression | None]) -> Par
     return relabelled(copy, part.label) if isinstance(part, cp.Constraint) else copy
 
 
-def signed_like(variable: cp.Variable, stand_in: cp.Variable) -> cp.Expression:
-    """The stand-in, with the sign that CVXPY's rules of convexity may need from the variable."""
-    if variable.is_nonneg() or variable.is_nonpos():
-        return (nonneg_wrap if variable.is_nonneg() else nonpos_wrap)(stand_in)
-    return stand_in
-
-
 def value_at(expression: cp.Expression, values: Mapping[int, Array]) -> Array:
     """CVXPY's own value of an expression, with the variables' values by their ids."""
     return evaluated(expression, lambda variable: values[variable.id])
@@ -117,54 +108,22 @@ def exponent_of(node: Node) -> float | None:
 def diagonal_of(constant: cp.Expression) -> Array | None:
     """The diagonal of a fixed matrix that has nothing else, unless the user named it."""
     is_square = constant.ndim == 2 and constant.shape[0] == constant.shape[1]
-    if not is_square or constant.parameters() or getattr(constant, "_name", None):
+    is_named = any(getattr(leaf, "_name", None) for leaf in leaves(constant))
+    if not is_square or constant.parameters() or is_named:
         return None
     diagonal = constant.value.diagonal()
     return diagonal if (constant.value != 0).sum() == np.count_nonzero(diagonal) else None
 
 
-def sides(constraint: cp.Constraint) -> tuple[cp.Expression, cp.Expression, Cone]:
-    """A constraint's left and right, and the cone in which right − left must lie."""
-    kind, arguments = kinds(constraint), constraint.args
-    cone = Cone.ZERO if kind & {"Equality", "Zero"} else Cone.NONNEGATIVE
-    if kind & {"Inequality", "Equality"}:
-        return arguments[0], arguments[1], cone
-    if kind & {"NonPos", "Zero"}:
-        return arguments[0], cp.Constant(0), cone
-    if "NonNeg" in kind:
-        return cp.Constant(0), arguments[0], cone
-    if "SOC" in kind:
-        bound, vectors = arguments
-        lengths = cp.norm2(vectors, axis=constraint.axis if vectors.ndim == 2 else None)
-        return lengths, cp.reshape(bound, lengths.shape, "F"), cone
-    raise InputError(f"No dual is derived for {type(constraint).__name__}: {brief(constraint)}.")
-
-
-def attribute_constraints(variable: cp.Variable) -> list[cp.Constraint]:
-    """What nonneg=True and the like say, as constraints that can have multipliers."""
-    constraints = []
-    for name, setting in variable.attributes.items():
-        if setting is None or setting is False:
-            continue
-        if name in ("nonneg", "pos", "nonpos", "neg"):
-            constraints.append(variable >= 0 if name in ("nonneg", "pos") else variable <= 0)
-        elif name == "bounds":
-            for sign, bound in zip((1, -1), variable.bounds):
-                bound = bound if isinstance(bound, cp.Expression) else cp.Constant(bound)
-                is_finite = bool(bound.parameters()) or np.isfinite(bound.value)
-                finite = np.broadcast_to(is_finite, variable.shape)
-                bound = bound if finite.all() else np.where(finite, bound.value, 0)
-                if finite.any():
-                    slack = sign * (variable - bound)
-                    constraints.append((slack if finite.all() else slack[finite]) >= 0)
-        else:
-            raise InputError(f"No dual is derived for a variable with {name}=: {variable.name()}.")
-    return constraints
-
-
-def all_constraints(problem: cp.Problem) -> list[cp.Constraint]:
-    variables = (leaf for leaf in leaves(problem) if isinstance(leaf, cp.Variable))
-    return problem.constraints + [c for v in variables for c in attribute_constraints(v)]
+def has_labelled_rows(problem: cp.Problem) -> bool:
+    """Whether it looks like an SVM, whose multipliers have letters of their own."""
+    for leaf in leaves(problem):
+        if "Scores" in kinds(leaf) or getattr(leaf, "_name", None) == "X" and leaf.is_constant():
+            return True
+        is_vector = isinstance(leaf, cp.Constant) and leaf.size > 2 and leaf.size in leaf.shape
+        if is_vector and np.array_equal(np.unique(dense(leaf.value)), [-1, 1]):
+            return True
+    return False
 
 
 def unbroadcast(node: Node) -> Node:
@@ -188,7 +147,7 @@ def require_no_stray_broadcast(root: Node, name: str) -> None:
         if kinds(node) & {"indicator", "PartialProblem"}:
             raise InputError(f"In {name}, a term holds constraints. List them with the others.")
         if (
-            len(node.shape) != 2
+            len(getattr(node, "shape", ())) != 2
             or not 1 < node.shape[0] == node.shape[1]
             or kinds(node) & {"Hstack", "Vstack"}
         ):
@@ -211,6 +170,10 @@ def require_same(variable: cp.Variable, known: cp.Variable) -> None:
     if variable is not known:
         names = f"{variable.name()} and {known.name()}"
         raise InputError(f"{names} share an id, after a pickle. Make the new one again.")
+
+
+def has_values(node: Node) -> bool:
+    return all(parameter.value is not None for parameter in node.parameters())
 
 
 def require_values(parameters: list[cp.Parameter]) -> None:

@@ -19,6 +19,7 @@ from svmqp.arrays import EPS, TINY, ratio
 from svmqp.certify.certificate import Certificate, Conditions, in_order, judged
 from svmqp.certify.quadratic import formula_of
 from svmqp.duality import trees
+from svmqp.duality.constraints import sides
 from svmqp.engines.engine import Engine, only_attempt
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.reduced import is_small
@@ -63,7 +64,7 @@ def _bound(model: Model) -> Bound | None:
         if stated.constraint.size > 1 or any(block.is_equality for block in stated.blocks):
             continue
         if has_kernel if curved else any(source.size > MAX_OFFSETS for source in slacks):
-            term, limit, _ = trees.sides(stated.constraint)
+            term, limit, _ = sides(stated.constraint)
             if not (limit.is_constant() and limit.value > 0):
                 return None
             power = 2 if any(source.root is None for source in curved) else 1

@@ -4,6 +4,7 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from svmqp.arrays import dense
@@ -162,7 +163,8 @@ def laplacian(
     points = dense(model.X) if U is None else np.vstack([dense(model.X), U])
     nearest = KDTree(points).query(points, range(2, min(neighbours + 2, len(points) + 1)))[1]
     edges = np.unique(np.sort([np.indices(nearest.shape)[0].ravel(), nearest.ravel()], 0), axis=1)
-    changes = model.f(points)[edges[0]] - model.f(points)[edges[1]]
+    each = sparse.eye_array(len(points), format="csr")
+    changes = cp.Constant(each[edges[0]] - each[edges[1]], name="D") @ (model.f(points) - model.b)
     return model.penalize(named("gamma", smoothness) * cp.sum_squares(changes))
 
 

@@ -122,8 +122,8 @@ def quantile(X: Any, y: Any, C: float = 1.0, tau: float = 0.5, kernel: KernelLik
     0.889
     """
     f = Function(kernel)
-    residuals = named("t", y) - f(X)
-    loss = cp.sum(cp.maximum(tau * residuals, (tau - 1) * residuals))
+    residuals, share = named("t", y) - f(X), named("tau", tau)
+    loss = cp.sum(cp.maximum(share * residuals, (share - 1) * residuals))
     return minimize(f.norm**2 / 2 + named("C", C) * loss, predictor=f.predicting("value"))
 
 
@@ -162,7 +162,8 @@ def monotone_regression(
     if path is None:
         path = np.tile(model.X.mean(axis=0), (50, 1))
         path[:, 0] = np.linspace(model.X[:, [0]].min(), model.X[:, [0]].max())
-    return model.subject_to(eta=cp.diff(model.f(path)) >= 0)
+    steps = named("D", np.diff(np.eye(len(path)), axis=0)) @ (model.f(path) - model.b)
+    return model.subject_to(eta=steps >= 0)
 
 
 def enclosing_ball(X: Any, y: Any = None, C: float = 1.0, kernel: KernelLike = None) -> Model:

@@ -14,9 +14,11 @@ from svmqp.certify.certificate import CONIC_TOLERANCE, TOLERANCE
 from svmqp.data.training import DaskData, TrainingData
 from svmqp.display import Displayed
 from svmqp.duality import trees
+from svmqp.duality.constraints import has_matrix_cones
 from svmqp.duality.dualised import Dualised
 from svmqp.duality.expressions import as_problem
 from svmqp.duality.labels import Labels
+from svmqp.duality.textbook import Textbook
 from svmqp.errors import InputError, NotApplicable
 from svmqp.functions import Basis, Embedding, Function, bases_of, in_coordinates, variables_in
 from svmqp.kernels.functions import Kernel
@@ -78,7 +80,12 @@ class Model(Displayed):
     @cached_property
     def dual(self) -> cp.Problem:
         """The Lagrange dual, as an ordinary CVXPY problem whose optimal value is d*."""
-        return as_problem(self.dualised.dual)
+        return as_problem(self.textbook.dual)
+
+    @cached_property
+    def textbook(self) -> Textbook:
+        """The way to its dual that a book would take."""
+        return Textbook.of(self.dualised.convex)
 
     @cached_property
     def dualised(self) -> Dualised:
@@ -92,7 +99,9 @@ class Model(Displayed):
         """The primal in numbers, at its Parameters' present values, if engines are to read it."""
         return None
 
-    def _read(self) -> Epigraph:
+    def _read(self) -> Epigraph | None:
+        if has_matrix_cones(self.statement):
+            return None
         trees.require_values(parameters := self.statement.parameters())
         now = [np.asarray(dense(parameter.value)).tobytes() for parameter in parameters]
         then, form = vars(self).get("_last_read", (None, None))

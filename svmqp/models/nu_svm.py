@@ -89,7 +89,7 @@ class NuSVM(Classifier):
     def statement(self) -> cp.Problem:
         """min ½‖w‖² − νρ + C Σξᵢ  subject to  yᵢ(w·xᵢ + b) ≥ ρ − ξᵢ,  ξᵢ ≥ 0,  with C = 1/n."""
         f, xi, rho = self.f, self.xi, self.rho
-        nu, C = named("nu", self.nu), self._C(1 / self.data.weights.sum())
+        nu, C = named("nu", self.nu), self._over_n(cp.Constant(1), 1 / self.data.weights.sum())
         return cp.Problem(
             cp.Minimize(f.norm**2 / 2 - nu * rho + cp.sum(cp.multiply(C, xi))),
             labelled(alpha=self.margins >= rho - xi, mu=xi >= 0),

@@ -17,7 +17,7 @@ from svmqp.kernels.functions import KernelLike
 from svmqp.models.c_svm import SOFT_MARGIN
 from svmqp.models.following import takes_parameters
 from svmqp.models.model import Model
-from svmqp.models.preset import Preset, labelled
+from svmqp.models.preset import Preset, labelled, named
 
 
 @takes_parameters
@@ -87,7 +87,8 @@ class OneClass(Preset):
     @cached_property
     def statement(self) -> cp.Problem:
         """min ½‖w‖² − ρ + C Σξᵢ  subject to  w·xᵢ ≥ ρ − ξᵢ,  ξᵢ ≥ 0,  with C = 1/(νn)."""
-        f, xi, rho, C = self.f, self.xi, self.rho, self._C(self.C)
+        f, xi, rho = self.f, self.xi, self.rho
+        C = self._over_n(1 / named("nu", self.nu), self.C)
         return cp.Problem(
             cp.Minimize(f.norm**2 / 2 - rho + cp.sum(cp.multiply(C, xi))),
             labelled(alpha=self._scores(None) >= rho - xi, mu=xi >= 0),

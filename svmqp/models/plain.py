@@ -8,6 +8,7 @@ import cvxpy as cp
 from svmqp.arrays import Array
 from svmqp.display import Block, Paragraph
 from svmqp.duality import trees
+from svmqp.duality.quadratics import with_true_curvature
 from svmqp.errors import InputError, listing
 from svmqp.functions import variables_in
 from svmqp.models.formulation import require_convex
@@ -41,6 +42,8 @@ class PlainProblem(Model):
         leaves = trees.leaves(self.problem)
         is_tall = max((leaf.shape[0] for leaf in leaves if leaf.shape), default=0) >= TALL
         if not is_tall or not trees.minimises(self.problem):
+            return False
+        if not with_true_curvature(self.problem).is_dcp():
             return False
         for part in (self.problem.objective, *self.problem.constraints):
             require_convex(part)

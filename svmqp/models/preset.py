@@ -150,10 +150,17 @@ class Preset(Model, ABC):
 
     def _C(self, C: Any) -> cp.Expression:
         if isinstance(C, cp.Expression):  # of Parameters, whose values are checked at each solve
-            weights = self.data.weights
-            return C if np.all(weights == 1) else C * named("weights", weights)
+            return C if self._is_unweighted else C * named("weights", self.data.weights)
         each = self._penalties(C)
         return cp.Constant(each[0] if each.min() == each.max() else each, name="C")
+
+    def _over_n(self, scalar: cp.Expression, otherwise: float) -> cp.Expression:
+        """`scalar`/n, so that a derivation prints that. With weights it is C = `otherwise`."""
+        return scalar / named("n", len(self.y)) if self._is_unweighted else self._C(otherwise)
+
+    @property
+    def _is_unweighted(self) -> bool:
+        return bool(np.all(self.data.weights == 1))
 
     # The same problem, in numbers.
 

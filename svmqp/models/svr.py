@@ -224,7 +224,9 @@ class NuSVR(Regressor):
     @cached_property
     def statement(self) -> cp.Problem:
         """The ε-SVR's primal plus Cνn·ε, with ε as a variable."""
-        return self._statement(self.epsilon, named("B", self.tube_penalty) * self.epsilon)
+        C, nu, n = named("C", self.C), named("nu", self.nu), named("n", len(self.y))
+        cost = C * nu * n if self._is_unweighted else named("B", self.tube_penalty)
+        return self._statement(self.epsilon, cost * self.epsilon)
 
     @cached_property
     def dual(self) -> cp.Problem:

@@ -15,6 +15,7 @@ import numpy as np
 from svmqp.arrays import Array
 from svmqp.duality import trees
 from svmqp.duality.cones import Cone
+from svmqp.duality.constraints import all_constraints, sides
 from svmqp.duality.linear_maps import LinearMap
 from svmqp.duality.quadratics import with_squares
 from svmqp.functions import Norm
@@ -68,7 +69,7 @@ class Epigraph:
         self.curvature: dict[Source, Array] = {}
         self.weights: dict[Source, Array] = {}
         self.auxiliary: dict[Unknown, list[Block]] = {}
-        constraints = zip(reader.labels.multipliers, trees.all_constraints(problem))
+        constraints = zip(reader.labels.multipliers, all_constraints(problem))
         self.stated = {name: self._stated(constraint) for name, constraint in constraints}
         objective = reader(with_squares(problem.objective.expr))
         self.constant = float(objective.constants[0])
@@ -118,7 +119,7 @@ class Epigraph:
         return total
 
     def _stated(self, constraint: cp.Constraint) -> Stated:
-        left, right, cone = trees.sides(constraint)
+        left, right, cone = sides(constraint)
         difference = with_squares(left - right) if constraint.size else cp.Constant(np.zeros(0))
         excess = self.reader(difference)
         self.reader.note(excess, -(cone is not Cone.ZERO))

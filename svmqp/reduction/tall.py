@@ -16,6 +16,7 @@ import numpy as np
 from svmqp.arrays import Array, dense
 from svmqp.box import MAX_GROUPS, Box, Coordinates, Hinge
 from svmqp.duality import trees
+from svmqp.duality.constraints import like
 from svmqp.duality.labels import Labels
 from svmqp.duality.linear_maps import LinearMap
 from svmqp.functions import Basis, Function, in_coordinates, variables_in
@@ -51,7 +52,7 @@ class Tall:
         own = [v for v in variables_in(problem) if v.size <= short]
         # Stand-ins without attributes, whose constraints are among the stated ones.
         self.variables = {v.id: cp.Variable(v.shape, name=labels.of(v)) for v in own}
-        self._signed = {v.id: trees.signed_like(v, self.variables[v.id]) for v in own}
+        self._signed = {v.id: like(v, self.variables[v.id]) for v in own}
         self.columns = self._sources([block.affine for block in self.blocks])
         self._column_terms = [self._term(source) for source in self.columns]
         weights = {s: LinearMap.of(own[None]) for s, own in self.left.weights.items()}

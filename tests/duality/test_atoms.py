@@ -22,8 +22,8 @@ def test_the_record_in_the_manual_is_all_that_a_new_atom_needs(table_restored):
     x = cp.Variable(3, name="x")
     problem = cp.Problem(cp.Maximize(cp.sum(cp.log(x))), [cp.sum(x) == 1, cp.log(x[0]) >= -0.5])
     optimum = pytest.approx(-0.5 + 2 * np.log((1 - np.exp(-0.5)) / 2), rel=1e-5)
-    with pytest.raises(svmqp.InputError, match="No dual is derived for log"):
-        svmqp.derive(problem)
+    del ATOMS["log"]
+    assert "stand for log" in str(svmqp.derive(problem)) and svmqp.check(problem).p == optimum
     page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
     exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], {})
 
@@ -31,15 +31,21 @@ def test_the_record_in_the_manual_is_all_that_a_new_atom_needs(table_restored):
     exec(derivation.code(), namespace)
     assert result.ok and result.p == optimum
     assert namespace["dual"](**derivation.data).solve() == optimum
-    assert "(−log x)" in str(derivation) and r"\log" in derivation.latex()
+    assert "1ᵀlog(x)" in str(derivation) and r"\log" in derivation.latex()
+
+
+u, P = np.array([0.3, 2.0]), np.array([[2.0, 0.5], [0.5, 1]])
+ARGUMENTS = dict.fromkeys(["log_det", "lambda_max", "normNuc", "sigma_max"], (P,))
+ARGUMENTS |= dict.fromkeys(["pnorm", "power", "abs_power", "quad_over_lin", "rel_entr"], (u, 1.5))
+ARGUMENTS |= {"root": (u, 0.25), "negative_power": (u, -2), "geo_mean": (u, np.array([0.25, 0.75]))}
+ARGUMENTS |= {"quad_form": (u, P), "matrix_frac": (u, P)}
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, atom in ATOMS.items() if atom.value and not atom.constraint]
+    "name", [name for name, a in ATOMS.items() if a.value and (a.conjugate or name in ARGUMENTS)]
 )
 def test_a_records_own_value_is_cvxpys_inside_its_domain(name):
-    atom, u, v = ATOMS[name], np.array([0.3, 2.0]), np.float64(1.5)
-    arguments = (u, v)[: atom.value.__code__.co_argcount]
+    atom, arguments = ATOMS[name], [*map(np.asarray, ARGUMENTS.get(name, (u,)))]
     assert atom.value(*arguments) == pytest.approx(atom.build(*arguments).value)
 
 

@@ -10,11 +10,13 @@ from scipy import sparse
 
 import svmqp
 from svmqp.duality.expressions.evaluate import evaluate
-from svmqp.duality.printers.notation import Notation, Piece
+from svmqp.duality.printers.notation import Notation
+from svmqp.duality.printers.writing import Piece
 from svmqp.duality.trees import value_at
 from svmqp.gallery import VARIANTS
 from svmqp.models.plain import as_model
 from tests.compositions import MATRICES, OF_MATRICES, OF_VECTORS, VECTORS, composition
+from tests.convex import GAPS, IN_CONES, WITH_RECORDS
 from tests.support import PRESETS, blobs, presets, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -34,24 +36,11 @@ def dual_text(model):
     return str(next(step for step in svmqp.derive(model).steps if step.title == "The dual"))
 
 
-def assert_printed_eliminations_are_right(derivation, optimum):
-    """Undoing them turns the final dual's solution into one of the dual before any elimination."""
-    d = derivation.model.dualised
-    if all(step.value for step in d.eliminations):
-        values = {s: derivation.dual.var_dict[s.name].value for s in d.dual.symbols("dual")}
-        for step in reversed(d.eliminations):
-            values[step.symbol] = evaluate(step.value, values)
-        assert evaluate(d.full.dual.objective, values) * (-1 if d.dual.negated else 1) == optimum
-        for relation in d.full.dual.relations:
-            assert relation.cone.distance(-evaluate(relation.excess, values)).max() < 1e-5
-
-
 def assert_derivation_is_right(problem):
     derivation, namespace = svmqp.derive(problem), {}
     optimum = pytest.approx(solved(problem), rel=1e-6, abs=1e-6)
     exec(derivation.code(), namespace)
     assert solved(derivation.dual) == optimum
-    assert_printed_eliminations_are_right(derivation, optimum)
     assert solved(namespace["dual"](**derivation.data)) == optimum
     result = svmqp.check(problem)
     assert result.ok and result.p == optimum
@@ -170,9 +159,10 @@ def test_the_source_reads_each_length_from_the_data_that_has_it():
 
 def test_only_an_axis_that_the_rows_are_paired_with_is_called_n():
     w, v, c = cp.Variable(4, name="w"), cp.Variable(24, name="v"), cp.Variable(name="c")
-    of_rows, of_others = cp.sum(X @ w + c), 2 * cp.sum(v + c)
+    of_rows, of_others = cp.sum(cp.Constant(X, name="X") @ w + c), 2 * cp.sum(v + c)
     problem = cp.Problem(cp.Minimize(of_rows + of_others), [cp.abs(w) <= 1, v >= 0, c >= 0])
-    assert "∂L/∂c = n + 48 − " in str(svmqp.derive(problem))
+    text = " ".join(str(svmqp.derive(problem)).split())
+    assert "∂L/∂c = n + 2m − " in text and "m is the number of entries of v" in text
 
 
 def test_nothing_that_is_printed_is_run(monkeypatch):
@@ -200,11 +190,10 @@ def test_two_constants_with_one_name_stay_apart():
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda w: cp.Problem(cp.Minimize(cp.norm(w, 3))), "Pnorm"),
-        (lambda w: cp.Problem(cp.Maximize(cp.geo_mean(w))), "(?i)geo_?mean"),
+        (lambda w: cp.Problem(cp.Minimize(w[0] * w[1])), "not convex"),
+        (lambda w: cp.Problem(cp.Minimize(cp.abs(cp.Variable(complex=True)))), "complex"),
         (lambda w: cp.Problem(cp.Minimize(-cp.norm2(w))), "not convex"),
         (lambda w: cp.Problem(cp.Minimize(cp.sum(cp.Variable(2, integer=True)))), "integer"),
-        (lambda w: cp.Problem(cp.Minimize(0), [cp.diag(w) >> 0]), "PSD"),
         (
             lambda w: cp.Problem(cp.Minimize(0), [cp.multiply(y[:, None], X @ w) >= 1]),
             r"\(24, 24\)",
@@ -258,3 +247,22 @@ def test_a_sum_over_an_empty_slice_is_0(function):
     problem = cp.Problem(cp.Minimize(cp.sum_squares(z - 1) + 2 + function(z[1:] - z[:-1] + 1)))
     result = svmqp.check(problem)
     assert result.ok and result.d == pytest.approx(2)
+
+
+@pytest.mark.parametrize("name", WITH_RECORDS | IN_CONES)
+def test_each_convex_problem_is_certified_and_has_its_dual(name):
+    problem = (WITH_RECORDS | IN_CONES)[name]
+    derivation, result, namespace = svmqp.derive(problem), svmqp.check(problem), {}
+    optimum = pytest.approx(solved(problem) if problem.is_dcp() else result.p, rel=1e-5, abs=1e-6)
+    exec(derivation.code(), namespace)
+    assert result.ok and result.p == optimum
+    assert solved(derivation.dual) == optimum == solved(namespace["dual"](**derivation.data))
+    assert "p* = d* is guaranteed" in derivation.strong_duality
+    assert name in IN_CONES or "New variables" not in str(derivation)
+    assert len(result.solution.values) == len(problem.variables())
+
+
+@pytest.mark.parametrize("name", GAPS)
+def test_a_gap_is_told_from_a_missing_multiplier(name):
+    problem, words = GAPS[name]
+    assert words in svmqp.derive(problem).strong_duality and not svmqp.check(problem).ok

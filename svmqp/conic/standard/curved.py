@@ -15,6 +15,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from svmqp.arrays import TINY, Array, Matrix, assembled
+from svmqp.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -34,17 +35,18 @@ class Curve:
 
 @dataclass(frozen=True)
 class Curved:
-    """Cones of one kind and size. One that has no chart, as the semidefinite, is not polished."""
+    """Cones of one kind and size. One that has no chart, as a power cone, is not polished."""
 
     rows: Array  # of the program: cones × entries
     native: Any = None  # the cone as Clarabel names it, if it has no class here
+    shares: Any = None  # a power cone's exponents
 
     has_chart: ClassVar[bool] = False
 
     @property
     def inwards(self) -> Array:
-        """A point in the interior."""
-        raise NotImplementedError
+        """A point in the interior. A power cone's last entry is the one that may be negative."""
+        return np.arange(self.rows.shape[1]) < self.rows.shape[1] - 1
 
     # Its units.
 
@@ -71,13 +73,22 @@ class Curved:
         return self.native
 
     def for_cvxpy(self, s: cp.Expression) -> cp.Constraint:
-        raise NotImplementedError
+        raise InputError("Only clarabel takes semidefinite and power cones. Use it as the solver.")
 
     # Its geometry.
 
     def facing(self, s: Array, z: Array, chosen: Array) -> Self:
         """The same cones, with the chosen ones in the chart that suits these points."""
         return self
+
+    def split(self, theta: Array, start: tuple[Array, Array], k: int) -> tuple[Array, list[tuple]]:
+        """Without a chart: s if k is 0 or z if it is 1, and its Jacobian's entries in θ.
+
+        They move a little way from the start, in opposite directions.
+        """
+        own = start[k][self.rows]
+        slope = (-1) ** k * np.linalg.norm(own)
+        return own + slope * theta[self.rows], [(slope, self.rows, self.rows)]
 
     def chart(self, s: Array, z: Array) -> Array:
         """The (a, λ, y) that these points nearly have."""
@@ -108,7 +119,8 @@ class Curved:
 
     def _sides(self, point: Array, doubt: Array, is_dual: bool) -> tuple[Array, Array]:
         """Two numbers, of which the first is not the larger if the point is in the cone."""
-        raise NotImplementedError
+        bases = (point - doubt)[:, :-1] / (self.shares if is_dual else 1)
+        return (np.abs(point) + doubt)[:, -1], np.prod(bases**self.shares, axis=1)
 
     def flat_face(self, is_zero: Array) -> tuple[Array, Array]:
         """Which cones are polyhedral if these rows are 0, and which entries must then be 0 too."""

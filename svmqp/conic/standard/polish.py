@@ -145,11 +145,9 @@ class ActiveSet:
         for cones in self.curved:
             is_on = self.is_boundary[cones.rows[:, 0]]
             rows = cones.rows[is_on]
-            if not cones.has_chart:  # s and z move a little way, in opposite directions
-                start = (self.start.s, self.start.z)[k][rows]
-                slope = (-1) ** k * np.linalg.norm(start)
-                value[rows] = start + slope * theta[rows]
-                entries.append((slope, rows, rows))
+            if not cones.has_chart:
+                value[rows], slopes = cones.split(theta, (self.start.s, self.start.z), k)
+                entries += slopes
             elif is_on.any():
                 curve, size = cones.boundary(theta[cones.rows[:, 2:]])[k], theta[rows[:, [k]]]
                 value[rows], tail = size * curve.value[is_on], rows[:, 2:]

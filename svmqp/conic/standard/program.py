@@ -64,9 +64,8 @@ class ConeProgram:
             for residual, size in zip(self.residuals(at), self.magnitudes(at))
         )
         for cones in self.curved:
-            if cones.has_chart:
-                dual.append(cones.excess(at.z, is_dual=True))
-                primal.append(cones.excess(at.s, is_dual=False))
+            dual.append(cones.excess(at.z, is_dual=True))
+            primal.append(cones.excess(at.s, is_dual=False))
         dual.append(at.z[self.is_signed] < 0)
         primal += [at.s[self.is_signed] < 0, at.s[self.is_equal] != 0]
         return float(np.hstack(dual).max(initial=0)), float(np.hstack(primal).max(initial=0))

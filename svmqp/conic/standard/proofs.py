@@ -83,23 +83,32 @@ def ray(program: ConeProgram) -> Array | None:
 
 def has_interior(program: ConeProgram) -> bool | None:
     """Slater's condition: whether a feasible x is strictly inside every curved cone, if known."""
-    program = Core.of(program).program
-    inwards = np.zeros(len(program.b))
+    return room(program)[0]
+
+
+def inwards(program: ConeProgram) -> Array:
+    """A direction into every curved cone."""
+    found = np.zeros(len(program.b))
     for cones in program.curved:
-        inwards[cones.rows] = cones.inwards
-    inwards *= np.exp2(units.from_data(program).rows)
-    for found in rounds(roomiest := _largest(program, inwards)):
+        found[cones.rows] = cones.inwards
+    return found * np.exp2(units.from_data(program).rows)
+
+
+def room(whole: ConeProgram) -> tuple[bool | None, Array | None]:
+    """Whether Slater's condition holds and, if it fails, the z that shows that."""
+    program = (core := Core.of(whole)).program
+    for found in rounds(roomiest := _largest(program, inwards(program))):
         for x in (at.x[:-1] for at in _points(found)):
             s = program.b - program.A @ x
             doubt = STRICT * program.magnitudes(Point(x, s, 0 * s))[1]
             is_inside = all((cones.excess(s, False, doubt) < 0).all() for cones in program.curved)
             if is_inside and _is_feasible(program, x, s):
-                return True
+                return True, None
         at = found.point
         has_no_room = at.x[-1] <= NO_ROOM * np.abs(program.b) @ np.abs(at.z[:-1])
         if has_no_room and found.error <= NO_ROOM and not roomiest.swamps_a_constant(at):
-            return False
-    return None
+            return False, core.whole_z(at.z[:-1])
+    return None, None
 
 
 def _largest(program: ConeProgram, column: Array) -> ConeProgram:

@@ -13,6 +13,7 @@ from scipy import sparse
 from svmqp.arrays import Array, Matrix, assembled, rescaled
 from svmqp.conic.standard.curved import Curved, Exponential, Rotated, SecondOrder
 from svmqp.conic.standard.program import ConeProgram, Point
+from svmqp.conic.standard.semidefinite import Semidefinite
 from svmqp.duality.quadratics import with_squares
 from svmqp.duality.trees import minimises, require_finite, require_values
 
@@ -105,7 +106,13 @@ def _cones(dims: Any, Ab: Matrix) -> tuple[Curved, ...]:
             curved.append(kind(heads[chosen & (sizes == size), None] + np.arange(size)))
     if dims.exp:
         curved.append(Exponential(heads[is_exponential, None] + np.array([2, 1, 0])))
-    for k in np.flatnonzero(~is_second_order & ~is_exponential):
-        native = dims_to_solver_cones(dims)[k - len(sizes)]
-        curved.append(Curved(heads[k] + np.arange(sizes[k])[None], native))
+    shares = [*[None] * len(dims.psd), *([p, 1 - p] for p in dims.p3d), *dims.pnd]
+    for k, own in zip(np.flatnonzero(~is_second_order & ~is_exponential), shares):
+        rows, native = (
+            heads[k] + np.arange(sizes[k])[None],
+            dims_to_solver_cones(dims)[k - len(sizes)],
+        )
+        curved.append(
+            Semidefinite(rows, native) if own is None else Curved(rows, native, np.array(own))
+        )
     return tuple(curved)

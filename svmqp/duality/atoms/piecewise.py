@@ -1,13 +1,16 @@
 """Maxima of affine pieces. A subgradient shares the weight c among the pieces."""
 
+from dataclasses import replace
+
 import cvxpy as cp
 
+from svmqp.duality.atoms.arithmetic import product, times
 from svmqp.duality.cones import Cone
 from svmqp.duality.expressions.atom import Atom, Conjugate, NewMultiplier, Reader
 from svmqp.duality.expressions.dimensions import symbolic
-from svmqp.duality.expressions.forms import Call, Form
+from svmqp.duality.expressions.forms import Call, Form, Term
 from svmqp.duality.expressions.program import Relation, nonnegative
-from svmqp.duality.expressions.symbols import Coefficient
+from svmqp.duality.expressions.symbols import Coefficient, Symbol
 from svmqp.duality.trees import axis_of, kinds
 
 
@@ -23,30 +26,51 @@ def simplex(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
 
 
 def _maximum(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
-    if ratio := _opposite_multiple(*f.arguments):  # max(u, −τu) has one subgradient, from −τ to 1
-        return Conjugate([s := new()], domain=[Relation(c * ratio, s), Relation(s, c)])
     shares = [new(sign=1) for _ in f.arguments[1:]]
     shares.append(c - sum(shares[1:], shares[0]))
     return Conjugate(shares, domain=[*map(nonnegative, shares)])
 
 
-def _opposite_multiple(u: Form, v: Form, *more: Form) -> Coefficient | None:
-    if more or not (u.terms and v.terms and u.terms[0].coefficient.is_nonzero):
+def _pinball(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
+    s, (high, low) = new(), (product(c, slope.spread(c.shape)) for slope in f.arguments[1:])
+    return Conjugate([s], domain=[Relation(low, s), Relation(s, high)])
+
+
+def _as_pinball(first: Form, second: Form) -> Form | None:
+    """max(a·u, b·u) has one subgradient, which lies between b and a."""
+    scalar, u = first.factored
+    if not (u.terms and u.terms[0].coefficient.is_nonzero and scalar.is_nonzero):
         return None
-    ratio = v.terms[0].coefficient / u.terms[0].coefficient
-    return ratio if ratio.sign < 0 and not (u * ratio - v).terms else None
+    lead, a, b = u.terms[0], Form.filled(scalar), Form((), ())
+    for term in second.terms:
+        if (term.chain, term.leaf) == (lead.chain, lead.leaf):
+            b += Form.filled(term.coefficient / lead.coefficient)
+    is_multiple = not sum((u * term.coefficient for term in b.terms), -second).terms
+    a, b = map(_written_out, (a, b))
+    if not (is_multiple and (a - b).sign):
+        return None
+    return PINBALL(u, *((a, b) if (a - b).sign > 0 else (b, a)))
+
+
+def _written_out(slope: Form) -> Form:
+    """A factor such as τ − 1, in place of the name that it was given."""
+    match slope.terms:
+        case (Term(Coefficient(number, ((Symbol(definition=Form() as definition), 1),))),):
+            return definition * number
+    return slope
 
 
 def _read_maximum(node: cp.Expression, reader: Reader) -> Form:
     sign, shape = 1 if "maximum" in kinds(node) else -1, symbolic(node.shape)
     pieces = [reader.form(argument, shape) * sign for argument in node.args]
-    nonzero = [piece for piece in pieces if piece.terms]
-    return (POS(*nonzero) if len(nonzero) == 1 else MAXIMUM(*pieces)) * sign
+    if len(nonzero := [piece for piece in pieces if piece.terms]) == 1:
+        return POS(*nonzero) * sign
+    return (len(pieces) == 2 and _as_pinball(*pieces) or MAXIMUM(*pieces)) * sign
 
 
-def _read_max(node: cp.Expression, reader: Reader) -> Form:
-    sign = 1 if "max" in kinds(node) else -1
-    return MAX(reader.form(node.args[0]) * sign, axis=axis_of(node)) * sign
+def _min(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
+    maximum = simplex(f, c, new)
+    return replace(maximum, subgradients=[-maximum.subgradients[0]])
 
 
 def _sum_largest(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
@@ -66,6 +90,7 @@ POS = Atom(
     r"\left({0}\right)_+",
     interval,
     simplify=lambda u: u if u.sign > 0 else None,
+    is_increasing=True,
     is_piecewise_linear=True,
     is_nonnegative=True,
 )
@@ -75,7 +100,7 @@ MAXIMUM = Atom(
     r"\max\left({all}\right)",
     _maximum,
     ("maximum", "minimum"),
-    _read_maximum,
+    read=_read_maximum,
     is_piecewise_linear=True,
 )
 MAX = Atom(
@@ -83,9 +108,32 @@ MAX = Atom(
     "max{axis}({0})",
     r"\max{axis}\left({0}\right)",
     simplex,
-    classes=("max", "min"),
-    read=_read_max,
+    classes=("max",),
+    by_entries=("max{i}({0})", r"\max{i}\left({0}\right)"),
     is_reduction=True,
+    is_piecewise_linear=True,
+)
+MIN = Atom(
+    "min",
+    "min{axis}({0})",
+    r"\min{axis}\left({0}\right)",
+    _min,
+    classes=("min",),
+    by_entries=("min{i}({0})", r"\min{i}\left({0}\right)"),
+    is_concave=True,
+    is_reduction=True,
+    is_piecewise_linear=True,
+)
+PINBALL = Atom(
+    "pinball",
+    "",
+    "",
+    _pinball,
+    expansion=(
+        "cp.maximum({1:p} * {0:p}, {2:p} * {0:p})",
+        lambda u, a, b: cp.maximum(a * u, b * u),
+    ),
+    shown_as=lambda u, *slopes: MAXIMUM(*(times(a.spread(u.shape), u) for a in slopes)),
     is_piecewise_linear=True,
 )
 SUM_LARGEST = Atom(

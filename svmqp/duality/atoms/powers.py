@@ -1,70 +1,80 @@
-"""Squares and other powers, whose conjugates are powers too."""
+"""Powers other than the square, and geometric means. The conjugate of uᵖ is a multiple of s^q."""
 
-from dataclasses import replace
+from fractions import Fraction
 
 import cvxpy as cp
 import numpy as np
 
-from svmqp.arrays import ratio
-from svmqp.duality.atoms.norms import ABS, NORM
+from svmqp.arrays import Array
+from svmqp.duality.atoms.arithmetic import OVER
+from svmqp.duality.atoms.norms import ABS, conjugate_exponent
+from svmqp.duality.atoms.piecewise import POS
+from svmqp.duality.atoms.squares import ROTATED_CONE, SQUARE
+from svmqp.duality.constraints import geo_mean
 from svmqp.duality.expressions.atom import Atom, Conjugate, NewMultiplier, Reader
 from svmqp.duality.expressions.forms import Call, Form
-from svmqp.duality.expressions.operators import Product, Scale
 from svmqp.duality.expressions.program import Relation, nonnegative
-from svmqp.duality.expressions.symbols import Coefficient
-from svmqp.duality.trees import axis_of, diagonal_of, exponent_of, kinds
+from svmqp.duality.trees import axis_of, exponent_of
+
+TEXT, LATEX = "{0:p}^{1:p}", "{{{0:p}}}^{{{1}}}"
+PYTHON = "cp.power({0}, {1})", lambda u, p: cp.power(u, float(p))
 
 
-def _square(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
-    """Σ s²/(4c)"""
-    s = new()
+def power(u: Form, p: float) -> Form:
+    """uᵖ, for u ≥ 0."""
+    if atom := {2: SQUARE, -1: INV_POS, 0.5: SQRT}.get(p):
+        return atom(u)
+    if (call := u.call) and call.atom is ABS and p > 1:
+        return ABS_POWER(call.arguments[0], Form.filled(p))
+    return u if p == 1 else (POWER if p > 1 else ROOT if p > 0 else DECAY)(u, Form.filled(p))
+
+
+def _read_power(node: cp.Expression, reader: Reader) -> Form:
+    """For CVXPY, only a power of 2 is defined at negative numbers too."""
+    u, p = reader.form(node.args[0]), float(node.p.value)
+    if p == 0:
+        return Form.filled(1, u.shape)
+    return power(u if node._domain() else ABS(u), p)
+
+
+def _power(f: Call, c: Form, new: NewMultiplier, p: float) -> Conjugate:
+    """Σ k·c·(s/(c|p|))^q, where 1/p + 1/q = 1."""
+    is_signed = p < 1 or (f.atom is not ABS_POWER and f.arguments[0].sign > 0)
+    s, q = new(sign=int(is_signed)), conjugate_exponent(p)
+    k, slope = p - 1 if q > 0 else 1 - p, s if p > 1 else -s
+    domain = [nonnegative(s)] * is_signed
+    size = s if is_signed else ABS(s) if f.atom is ABS_POWER else POS(s)
     if c.is_positive:
-        return Conjugate([s], SQUARE(s).times(c, -1).sum() * 0.25)
-    if c.unspread:
-        return Conjugate([s], QUAD_OVER_LIN(s, c.unspread * 4), [nonnegative(c.unspread)])
-    bound = new(wanted=("tau",))
-    return Conjugate([s], bound.sum(), [nonnegative(ROTATED_CONE(s, c, bound))])
+        return Conjugate(
+            [slope], power(size.times(c, -1) * (1 / abs(p)), q).times(c).sum() * k, domain
+        )
+    bound, size = new(sign=1, wanted=("tau",)), size * (1 / abs(p))
+    low, mean = (
+        (size, (bound, c, 1 / q))
+        if p > 1
+        else (bound, (size, c, q))
+        if p < 0
+        else (c, (size, bound, p))
+    )
+    cone = Relation(low, MEAN(*mean[:2], Form.filled(mean[2]), Form.filled(_less(1, mean[2]))))
+    return Conjugate([slope], bound.sum() * k, [*domain, nonnegative(bound), cone])
 
 
-def _read_square(node: cp.Expression, reader: Reader) -> Form | None:
-    u = reader.form(node.args[0])
-    if "QuadForm" in kinds(node):
-        u, P = u.reshaped((node.args[0].size,)), node.args[1]
-        if (diagonal := diagonal_of(P)) is not None:
-            return SQUARE(u).times(reader.constants.array(diagonal)).sum()
-        squares = SQUARE(
-            u.apply(Product(u.shape, u.shape, reader.constants.root(P, u.shape)))
-        ).sum()
-        return squares if node.is_atom_convex() else -squares
-    if "quad_over_lin" in kinds(node) and not node.args[1].variables():
-        squares = SQUARE(u).sum(axis_of(node))
-        return squares.times(reader.form(node.args[1], squares.shape), -1)
-    return SQUARE(u) if exponent_of(node) == 2 else None
+def _less(a: float, b: float) -> float:
+    """a − b, without the rounding that would hide a simple fraction."""
+    return float(Fraction(a).limit_denominator(10**9) - Fraction(b).limit_denominator(10**9))
 
 
-def _simpler_square(u: Form) -> Form | None:
-    """Take outside the square whatever factors all the terms share."""
-    if not u.terms:
-        return u
-    first, scalars = u.terms[0], [term.coefficient for term in u.terms]
-    number = first.coefficient.number if len({abs(k.number) for k in scalars}) == 1 else 1
-    powers = tuple(p for p in first.coefficient.powers if all(p in k.powers for k in scalars))
-    if (shared := Coefficient(number, powers)) != Coefficient():
-        terms = (replace(term, coefficient=term.coefficient / shared) for term in u.terms)
-        return SQUARE(Form(tuple(terms), u.shape)) * (shared * shared)
-    outer = first.chain[0] if first.chain else None
-    if isinstance(outer, Scale) and all(term.chain[:1] == (outer,) for term in u.terms):
-        return SQUARE(u.inside(outer)).apply(outer, outer)
-    if (inner := u.call) and inner.atom in (NORM, ABS):
-        squares = SQUARE(inner.arguments[0])
-        return squares.sum(inner.axis) if inner.atom is NORM else squares
-    return None
+def _of_its_exponent(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
+    return _power(f, c, new, f.arguments[1].number)
 
 
-def _huber(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
-    (s,) = (square := _square(f, c, new)).subgradients
-    reach = c.times(f.arguments[1].spread(c.shape)) * 2
-    return replace(square, domain=[*square.domain, Relation(ABS(s), reach)])
+def _gradient(u: Form, p: Form) -> Form:
+    return power(u, _less(p.number, 1)) * p.number
+
+
+def _inverse_gradient(t: Form, p: Form) -> Form:
+    return power(t * (1 / p.number), _less(conjugate_exponent(p.number), 1))
 
 
 def _inv_pos(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
@@ -75,66 +85,139 @@ def _inv_pos(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
     return Conjugate([-s], -root.sum(), [nonnegative(s), nonnegative(ROTATED_CONE(root, c, s))])
 
 
-def _rotated_cone(s: cp.Expression, a: cp.Expression, b: cp.Expression) -> cp.Constraint:
-    """s² ≤ 4ab with a, b ≥ 0, entry by entry."""
-    s, a, b = (cp.vec(part, "F") for part in (s, a, b))
-    return cp.SOC(a + b, cp.vstack([a - b, s]), axis=0)
+def _reciprocal(u: Form) -> Form:
+    return OVER(Form.filled(1, u.shape), u)
 
 
-SQUARE = Atom(
-    "square",
-    "{0:p}²",
-    "{0:p}^2",
-    _square,
-    classes=("Power", "quad_over_lin", "QuadForm"),
-    read=_read_square,
-    simplify=_simpler_square,
-    total=Atom("sum_squares", "‖{0}‖²", r"\left\|{0}\right\|^2"),
+def _value(u: Array, p: Array) -> Array:
+    return np.maximum(u, 0) ** p
+
+
+def _geo_mean(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
+    """Its conjugate is 0 wherever the same mean of s/weights is at least c."""
+    s, weights = new(sign=1), f.arguments[1]
+    along = weights if f.axis is None else weights.spread(s.shape, 1 - f.axis)
+    mean = GEO_MEAN(s.times(along.reshaped(s.shape), -1), weights, axis=f.axis)
+    return Conjugate([-s], domain=[nonnegative(s), Relation(c, mean)])
+
+
+def _read_geo_mean(node: cp.Expression, reader: Reader) -> Form:
+    u, axis, shares = reader.form(node.args[0]), axis_of(node), np.array(node.w, float)
+    u = u.reshaped((len(shares),)) if axis is None and len(u.shape) != 1 else u
+    if np.ptp(shares):
+        weights = reader.constants.array(shares, meaning="the geometric mean's weights")
+        return GEO_MEAN(u, weights.reshaped((u.shape[axis or 0],)), axis=axis)
+    count = Form.filled(1, (u.shape[axis or 0],))
+    return GEO_MEAN(u, count.times(count.sum().spread(count.shape), -1), axis=axis)
+
+
+def _mean(a: cp.Expression, b: cp.Expression, share: Array, rest: Array) -> cp.Expression:
+    both = cp.vstack([cp.vec(a, "F"), cp.vec(b, "F")])
+    return cp.reshape(geo_mean(both, np.array([share, rest]), 0), np.shape(a), "F")
+
+
+INV_POS: Atom = Atom(
+    "inv_pos",
+    "",
+    "",
+    _inv_pos,
+    domain=lambda u: u > 0,
+    gradient=lambda u: -_reciprocal(SQUARE(u)),
+    inverse_gradient=lambda t: _reciprocal(SQRT(-t)),
+    value=lambda u: 1 / np.maximum(u, 0),
+    shown_as=_reciprocal,
+)
+SQRT: Atom = Atom(
+    "sqrt",
+    "√{0:p}",
+    r"\sqrt{{{0}}}",
+    lambda f, c, new: _power(f, c, new, 0.5),
+    domain=lambda u: u >= 0,
+    gradient=lambda u: _reciprocal(SQRT(u)) * 0.5,
+    inverse_gradient=lambda t: _reciprocal(SQUARE(t)) * 0.25,
+    value=lambda u: np.sqrt(np.maximum(u, 0)),
+    is_concave=True,
+    is_nonnegative=True,
+    needs_parentheses=True,
+)
+POWER = Atom(
+    "power",
+    TEXT,
+    LATEX,
+    _of_its_exponent,
+    classes=("Power",),
+    when=lambda node: exponent_of(node) is not None,
+    read=_read_power,
+    domain=lambda u, p: u >= 0,
+    value=lambda u, p: u**p if p == round(float(p)) else _value(u, p),
+    expansion=PYTHON,
+    is_increasing=True,
+    needs_parentheses=True,
+)
+ROOT, DECAY = (
+    Atom(
+        name,
+        TEXT,
+        LATEX,
+        _of_its_exponent,
+        domain=lambda u, p: (u > 0) | (u == 0) & (p > 0),
+        gradient=_gradient,
+        inverse_gradient=_inverse_gradient,
+        value=_value,
+        expansion=PYTHON,
+        is_concave=name == "root",
+        is_nonnegative=True,
+        needs_parentheses=True,
+    )
+    for name in ("root", "negative_power")
+)
+ABS_POWER: Atom = Atom(
+    "abs_power",
+    "|{0}|^{1:p}",
+    r"\left|{0}\right|^{{{1}}}",
+    _of_its_exponent,
+    gradient=lambda u, p: SIGNED_POWER(u, Form.filled(_less(p.number, 1))) * p.number,
+    inverse_gradient=lambda t, p: SIGNED_POWER(
+        t * (1 / p.number), Form.filled(_less(conjugate_exponent(p.number), 1))
+    ),
+    value=lambda u, p: np.abs(u) ** p,
+    expansion=("cp.power(cp.abs({0}), {1})", lambda u, p: cp.power(cp.abs(u), float(p))),
+    shown_as=lambda u, p: None if p.number % 2 else POWER(u, p),
     is_even=True,
     is_nonnegative=True,
     needs_parentheses=True,
 )
-HUBER: Atom = Atom(
-    "huber",
-    "huber({all})",
-    r"\mathrm{{huber}}\left({all}\right)",
-    _huber,
-    classes=("huber", "HuberAtom"),
-    read=lambda node, reader: (
-        None if node.M.variables() else HUBER(reader.form(node.args[0]), reader.form(node.M))
-    ),
+SIGNED_POWER = Atom(
+    "signed_power",
+    "(sign({0})∘|{0}|^{1:p})",
+    r"\left(\mathrm{{sign}}\left({0}\right)\circ\left|{0}\right|^{{{1}}}\right)",
+    value=lambda u, p: np.sign(u) * np.abs(u) ** p,
+    shown_as=lambda u, p: POWER(u, p) if p.number % 2 == 1 else None,
 )
-INV_POS: Atom = Atom(
-    "inv_pos",
-    "(1/{0:p})",
-    r"\frac{{1}}{{{0}}}",
-    _inv_pos,
-    classes=("Power",),
-    read=lambda node, reader: (
-        INV_POS(reader.form(node.args[0])) if exponent_of(node) == -1 else None
-    ),
-    domain=lambda u: u > 0,
-)
-SQRT = Atom("sqrt", "√{0:p}", r"\sqrt{{{0}}}", value=lambda u: np.sqrt(np.maximum(u, 0)))
-QUAD_OVER_LIN = Atom(
-    "quad_over_lin",
-    "‖{0}‖²/{1:p}",
-    r"\frac{{\left\|{0}\right\|^2}}{{{1}}}",
-    simplify=lambda u, divisor: SQUARE(u).sum().times(divisor, -1) if divisor.is_positive else None,
-    value=lambda u, divisor: ratio(np.sum(u**2), np.abs(divisor)),
-    is_reduction=True,
-    is_even=True,
-    needs_parentheses=True,
-)
-ROTATED_CONE = Atom(
-    "rotated_cone",
-    "(4{1:p}∘{2:p} − {0:p}²)",
-    r"\left(4{1:p}\circ {2:p} - {0:p}^2\right)",
-    value=lambda s, a, b: 4 * a * b - s**2 - np.minimum(b, 0) ** 2,  # below 0 if b is
-    constraint=_rotated_cone,
+MEAN = Atom(
+    "mean_of_two",
+    "({0:p}^{2:p}∘{1:p}^{3:p})",
+    r"\left({{{0:p}}}^{{{2}}}\circ {{{1:p}}}^{{{3}}}\right)",
+    value=lambda a, b, share, rest: _value(a, share) * _value(b, rest),
     expansion=(
-        '({1:p} + {2:p} - cp.reshape(cp.norm2(cp.vstack([cp.vec({0}, "F"), '
-        'cp.vec({1:p} - {2:p}, "F")]), axis=0), {shape}, "F"))',
-        None,
+        'cp.reshape(cp.geo_mean(cp.vstack([cp.vec({0}, "F"), cp.vec({1}, "F")]), [{2}, {3}], '
+        'axis=0), {shape}, "F")',
+        _mean,
     ),
+)
+GEO_MEAN: Atom = Atom(
+    "geo_mean",
+    "Π{axis}({0:p}^{1:p})",
+    r"\prod{axis}\left({{{0:p}}}^{{{1}}}\right)",
+    _geo_mean,
+    classes=("GeoMean",),
+    when=lambda node: node._keep.all() and len(node.w) > 1,
+    read=_read_geo_mean,
+    domain=lambda u, weights: u >= 0,
+    value=lambda u, weights, axis=0: np.prod(_value(np.swapaxes(u, axis, -1), weights), axis=-1),
+    expansion=("cp.geo_mean({0}, {1}{axis})", geo_mean),
+    is_concave=True,
+    is_reduction=True,
+    is_nonnegative=True,
+    needs_parentheses=True,
 )

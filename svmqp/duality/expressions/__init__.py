@@ -6,6 +6,6 @@ from svmqp.duality.expressions.dimensions import Shape, long_axes, pair, symboli
 from svmqp.duality.expressions.evaluate import Values, as_problem, evaluate
 from svmqp.duality.expressions.forms import Call, Form, Term
 from svmqp.duality.expressions.measure import Measure
-from svmqp.duality.expressions.program import Program, Relation, nonnegative
-from svmqp.duality.expressions.rewriting import rewritten, substituted
+from svmqp.duality.expressions.program import Program, Relation, nonnegative, semidefinite
+from svmqp.duality.expressions.rewriting import rewritten, solved, substituted, trends, unfolded
 from svmqp.duality.expressions.symbols import Coefficient, Symbol, length_of

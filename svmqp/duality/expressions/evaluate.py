@@ -16,7 +16,7 @@ from svmqp.duality.expressions.program import Program, Relation
 from svmqp.duality.expressions.symbols import Symbol
 
 Values = Mapping[Symbol, Array]
-SENSES = {"==": operator.eq, "<=": operator.le, ">=": operator.ge}
+SENSES = {"==": operator.eq, "<=": operator.le, ">=": operator.ge, ">>": operator.rshift}
 
 
 def evaluate(form: Form, values: Values) -> Array:
@@ -25,9 +25,15 @@ def evaluate(form: Form, values: Values) -> Array:
         return np.asarray(dense(Evaluator(np, values).form(form)), dtype=float)
 
 
-def as_problem(program: Program) -> cp.Problem:
-    """A dual program in CVXPY, with a new Variable for each multiplier."""
-    variables = {s: cp.Variable(_plain(s), name=s.name) for s in program.symbols("dual")}
+def as_problem(program: Program, is_plain: bool = False, given: Values | None = None) -> cp.Problem:
+    """A dual program in CVXPY, with a new Variable for each multiplier that is not `given`.
+
+    A plain one has no attributes, so a symmetric multiplier is its variable's symmetric part.
+    """
+    variables = {s: cp.Constant(value) for s, value in (given or {}).items()}
+    for s in (s for s in program.symbols("dual") if s not in variables):
+        own = cp.Variable(_plain(s), name=s.name, symmetric=s.is_symmetric and not is_plain)
+        variables[s] = (own + own.T) / 2 if s.is_symmetric and is_plain else own
     built = Evaluator(cp, variables).form
 
     def constraint(relation: Relation) -> cp.Constraint:
@@ -65,7 +71,7 @@ class Evaluator:
     def _term(self, term: Term) -> Operand:
         chain, leaf = term.chain, term.leaf
         if not isinstance(leaf, Call):
-            value = self.symbol(leaf) if leaf else 1.0
+            value = self.symbol(leaf) if leaf else np.float64(1)
         elif leaf.atom.total and chain[-1:] == (Sum(leaf.shape, ()),):
             value, chain = self._call(Call(leaf.atom.total, leaf.arguments, ())), chain[:-1]
         else:
@@ -86,6 +92,6 @@ class Evaluator:
 
     def applied(self, call: Call, arguments: list[Operand]) -> Operand:
         if self.library is np and call.atom.value:
-            return call.atom.value(*arguments)
-        built = call.atom.build(*arguments, **{} if call.axis is None else {"axis": call.axis})
+            return call.atom.value(*arguments, **call.keywords)
+        built = call.atom.build(*arguments, **call.keywords)
         return built if self.library is cp else np.reshape(built.value, call.shape)

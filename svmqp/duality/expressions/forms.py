@@ -22,6 +22,10 @@ class Call:
     shape: Shape
     axis: int | None = None
 
+    @property
+    def keywords(self) -> dict[str, int]:
+        return {} if self.axis is None else {"axis": self.axis}
+
 
 @dataclass(frozen=True)
 class Term:
@@ -34,6 +38,16 @@ class Term:
         if isinstance(self.leaf, Call):
             return all(argument.is_constant for argument in self.leaf.arguments)
         return self.leaf is None or self.leaf.kind == "constant"
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether it is a matrix that is known to be."""
+        match self.chain:
+            case (op.AsDiagonal() | op.Outers() | op.Symmetrised() | op.Spread(axis=None), *_):
+                return True
+            case (op.Scale(factor=factor), *rest):
+                return factor.is_symmetric and replace(self, chain=tuple(rest)).is_symmetric
+        return not self.chain and isinstance(self.leaf, Symbol) and self.leaf.is_symmetric
 
 
 @dataclass(frozen=True)
@@ -99,6 +113,17 @@ class Form:
         pair(self.shape, reduced(shape := symbolic(shape), axis))
         return self.apply(op.Spread(self.shape, shape, axis))
 
+    def diagonal(self) -> "Form":
+        pair(self.shape[:1], self.shape[1:])
+        return self.apply(op.Diagonal(self.shape, self.shape[:1]))
+
+    def as_diagonal(self) -> "Form":
+        return self.apply(op.AsDiagonal(self.shape, self.shape * 2))
+
+    def symmetrised(self) -> "Form":
+        pair(self.shape[:1], self.shape[1:])
+        return self.apply(op.Symmetrised(self.shape, self.shape))
+
     def reshaped(self, shape: Shape) -> "Form":
         pair(self.shape, shape := symbolic(shape))
         return self.apply(op.Reshape(self.shape, shape))
@@ -122,6 +147,23 @@ class Form:
         name = Symbol("constant", definition.shape, ("c",), definition=definition)
         name.sign, name.is_nonzero = definition.sign, definition.is_positive
         return Form.of(name).as_factor()
+
+    @property
+    def factored(self) -> tuple[Coefficient, "Form"]:
+        """The scalar that all the terms share, and what is left. It is negative if they all are."""
+        scalars = [term.coefficient for term in self.terms]
+        if not scalars:
+            return Coefficient(), self
+        number = abs(scalars[0].number) if len({abs(k.number) for k in scalars}) == 1 else 1
+        powers = tuple(p for p in scalars[0].powers if all(p in k.powers for k in scalars))
+        shared = Coefficient(-number if all(k.number < 0 for k in scalars) else number, powers)
+        terms = (replace(term, coefficient=term.coefficient / shared) for term in self.terms)
+        return shared, Form(tuple(terms), self.shape)
+
+    @property
+    def number(self) -> float:
+        """The value of a form that is a plain number, such as an exponent."""
+        return sum(term.coefficient.number for term in self.terms)
 
     @property
     def unspread(self) -> "Form | None":
@@ -189,10 +231,18 @@ class Form:
 
 def _applied(step: op.Operator, term: Term) -> Term | None:
     match step, term.chain, term.leaf:
-        case op.Scale(factor=array, power=1), (op.Spread(axis=None),), None:
+        case op.Scale(factor=array, power=power), (op.Spread(axis=None),), None if power == 1 or (
+            array.is_labels and power % 2
+        ):
             return Term(term.coefficient, (), array)
         case _ if 0 in step.source:  # a sum of no entries
             return None
+        case op.Symmetrised(), (op.Transpose(), *rest), _:
+            return _applied(step, replace(term, chain=tuple(rest)))
+        case op.Symmetrised(), _, _ if term.is_symmetric:
+            return term
+        case op.Transpose(), (), Symbol(kind="primal" | "dual", is_symmetric=True):
+            return term
         case op.Sum(), (op.Spread() as inner, *rest), _ if inner.axis in (None, step.axis):
             summed = step.source if step.axis is None else (step.source[step.axis],)
             copies = Coefficient(1, tuple((length_of(axis), 1) for axis in long_axes(summed)))
@@ -209,7 +259,7 @@ def _sign(term: Term) -> int:
         sign = term.leaf.sign if term.leaf else 1
     for step in term.chain:
         array = getattr(step, "matrix", getattr(step, "factor", None))
-        sign *= array.sign if array else 1
+        sign *= array.sign ** (1 + isinstance(step, op.RowForms | op.Outers)) if array else 1
     return sign * term.coefficient.sign
 
 

@@ -128,6 +128,60 @@ class Reshape(Operator):
         return xp.reshape(u, tuple(map(int, self.target)), order="F")
 
 
+@dataclass(frozen=True)
+class Diagonal(Operator):
+    """Of a square matrix, as a vector."""
+
+    def adjoint(self) -> Operator:
+        return AsDiagonal(self.target, self.source)
+
+    def apply(self, u: Operand, xp: ModuleType, value_of: Lookup) -> Operand:
+        return xp.reshape(xp.diag(u), (int(self.target[0]),), order="F")
+
+
+@dataclass(frozen=True)
+class AsDiagonal(Operator):
+    def adjoint(self) -> Operator:
+        return Diagonal(self.target, self.source)
+
+    def apply(self, u: Operand, xp: ModuleType, value_of: Lookup) -> Operand:
+        return xp.diag(u)
+
+
+@dataclass(frozen=True)
+class Symmetrised(Operator):
+    def apply(self, u: Operand, xp: ModuleType, value_of: Lookup) -> Operand:
+        return (u + u.T) / 2
+
+
+@dataclass(frozen=True)
+class RowForms(Operator):
+    """aᵢᵀUaᵢ for each row of a matrix."""
+
+    matrix: Symbol
+
+    def adjoint(self) -> Operator:
+        return Outers(self.target, self.source, self.matrix)
+
+    def apply(self, u: Operand, xp: ModuleType, value_of: Lookup) -> Operand:
+        A = dense(value_of(self.matrix))
+        return xp.sum(xp.multiply(A @ u, A), axis=1)
+
+
+@dataclass(frozen=True)
+class Outers(Operator):
+    """Σ uᵢaᵢaᵢᵀ over the rows of a matrix."""
+
+    matrix: Symbol
+
+    def adjoint(self) -> Operator:
+        return RowForms(self.target, self.source, self.matrix)
+
+    def apply(self, u: Operand, xp: ModuleType, value_of: Lookup) -> Operand:
+        A = dense(value_of(self.matrix))
+        return A.T @ xp.multiply(xp.outer(u, np.ones(A.shape[1])), A)
+
+
 Chain = tuple[Operator, ...]  # outermost first
 
 
@@ -151,7 +205,7 @@ def simplified(outer: Operator, chain: Chain) -> Chain | None:
             return simplified(Scale(source, source, a, p + q), tuple(rest))
         case Sum(axis=None), (Sum() | Reshape() | Transpose() | Place(), *rest):
             return simplified(Sum(source, ()), tuple(rest))
-        case (Spread() | Reshape() | Transpose() | Pick(), (Spread(axis=None), *rest)):
+        case (Spread() | Reshape() | Transpose() | Pick() | Diagonal(), (Spread(axis=None), *rest)):
             return simplified(Spread((), outer.target), tuple(rest))
         case Sum(axis=int(a)), (Spread(axis=int(b)), *rest) if a != b:
             return (Spread((), outer.target), *(simplified(Sum(source, ()), tuple(rest)) or ()))
@@ -159,6 +213,12 @@ def simplified(outer: Operator, chain: Chain) -> Chain | None:
             a != b
         ):
             return (Product(inner.source, outer.target, A, a == 0), *rest)
+        case Sum(axis=1), (Scale(factor=A, power=1), Product(on_left=True) as inner, *rest) if (
+            A is inner.matrix and not inner.transposed
+        ):
+            return (RowForms(inner.source, outer.target, A), *rest)
+        case Diagonal(), (AsDiagonal(), *rest):
+            return tuple(rest)
         case Pick(entries=chosen), (Pick(entries=among), *rest):
             return simplified(
                 Pick(source, outer.target, tuple(among[k] for k in chosen)), tuple(rest)
@@ -170,4 +230,6 @@ def simplified(outer: Operator, chain: Chain) -> Chain | None:
                 return tuple(rest)
             if set(filled) <= set(chosen):
                 return (Place(source, outer.target, tuple(map(chosen.index, filled))), *rest)
+            if set(chosen) <= set(filled):
+                return (Pick(source, outer.target, tuple(map(filled.index, chosen))), *rest)
     return (outer, *chain)

@@ -29,6 +29,10 @@ class Relation:
         return [call for call in self.excess.calls() if not call.atom.is_piecewise_linear]
 
     @property
+    def is_curved(self) -> bool:
+        return self.cone is Cone.SEMIDEFINITE or bool(self.curved_calls)
+
+    @property
     def orientation(self) -> int:
         """−1 if an equation is written negated, so that it does not start with a minus."""
         first = next((term for term in self.excess.terms if not term.is_constant), None)
@@ -38,14 +42,22 @@ class Relation:
     def balanced(self) -> tuple[Form, str, Form]:
         """The relation with its variables on the left, unless they would need a minus there."""
         moving, fixed = self.excess.split(lambda term: not term.is_constant)
+        if self.cone is Cone.SEMIDEFINITE:
+            return -self.excess, ">>", Form((), moving.shape)
         if self.cone is Cone.ZERO:
-            return moving * self.orientation, "==", fixed * -self.orientation
+            left, right = moving * self.orientation, fixed * -self.orientation
+            alone, rest = left.split(lambda t: t.coefficient.number < 0 and not t.chain)
+            return (left, "==", right) if right.terms or left.shape else (rest, "==", -alone)
         rising, falling = moving.split(lambda term: term.coefficient.number > 0)
         return (rising, "<=", -fixed - falling) if rising.terms else (-falling, ">=", fixed)
 
 
 def nonnegative(s: Form) -> Relation:
     return Relation(Form((), s.shape), s)
+
+
+def semidefinite(S: Form) -> Relation:
+    return Relation(Form((), S.shape), S, Cone.SEMIDEFINITE)
 
 
 @dataclass

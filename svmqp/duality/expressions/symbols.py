@@ -19,7 +19,7 @@ _serials = count()
 class Symbol:
     """Symbols are equal only to themselves, so two that share a name are never confused."""
 
-    kind: Literal["constant", "length", "primal", "dual"]
+    kind: Literal["constant", "length", "primal", "dual", "set", "function"]
     shape: Shape
     wanted: tuple[str, ...]  # names that would suit it, the best first
     value: Matrix | cp.Expression = None  # a constant's numbers, or a primal symbol's Variable
@@ -29,8 +29,14 @@ class Symbol:
     is_points: bool = False  # its rows are points at which a function is evaluated
     is_nonzero: bool = False  # every entry is
     sign: int = 0  # +1 if no entry is negative, −1 if none is positive
-    inverse: "Symbol | None" = None  # of a square matrix
+    is_symmetric: bool = False
+    is_given: bool = False  # the user chose its name
+    is_number: bool = False  # the user gave it as a plain number
+    gram_of: "tuple[Symbol, Symbol] | None" = None  # the points whose inner products it holds
+    owner: "tuple[Symbol, int] | None" = None  # of a length: an array, and the axis that has it
     name: str = ""
+    # Names for what is made of it: diag(y), a row of a matrix, and that row's feature map and kernel.
+    names: dict[Literal["diagonal", "row", "map", "kernel"], str] = field(default_factory=dict)
     serial: int = field(default_factory=lambda: next(_serials))
 
     def __post_init__(self) -> None:

@@ -1,131 +1,97 @@
-"""Write a form as Unicode text, as LaTeX or as Python."""
+"""Write a form in matrix notation."""
 
-import re
-from dataclasses import dataclass, field
-from fractions import Fraction
-from itertools import pairwise
-from typing import Literal
+from dataclasses import dataclass, replace
 
 from svmqp.duality import atoms
-from svmqp.duality.expressions import Call, Coefficient, Form, Shape, Symbol, Term, length_of
+from svmqp.duality.expressions import (
+    Call,
+    Coefficient,
+    Form,
+    Shape,
+    Symbol,
+    Term,
+    length_of,
+    long_axes,
+    unfolded,
+)
 from svmqp.duality.expressions import operators as op
-from svmqp.duality.stages.naming import GREEK, in_python
+from svmqp.duality.printers.glossary import Glossary
+from svmqp.duality.printers.writing import ATOM, PRODUCT, Piece, Writer
 
-Style = Literal["text", "latex", "python"]
-SUM, PRODUCT, ATOM = range(3)  # how tightly a piece of writing binds
-SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-
-# Text, LaTeX and Python. {u:f} is a factor and {u:p} an atom: each gets parentheses if it needs.
-WRITINGS = {
-    "parentheses": ("({u})", r"\left({u}\right)", "({u})"),
-    "transposed": ("{u:p}ᵀ", r"{{{u:p}}}^\top", "{u:p}.T"),
-    "column": ("{u}", "{u}", "{u}[:, None]"),
-    "power": ("{u}^{a}", "{{{u}}}^{{{a}}}", "{u}**{a}"),
-    "left": ("{a}{gap}{u:f}", "{a} {u:f}", "{a} @ {u:p}"),
-    "right": ("{u:f}{gap}{a}", "{u:f} {a}", "{u:p} @ {a}"),
-    "scaled": ("{a}∘{u:p}", r"{a}\circ {u:p}", "cp.multiply({a}, {u})"),
-    "divided": ("{u:p}/{a}", r"\frac{{{u}}}{{{a}}}", "{u:p} / {a}"),
-    "inner": ("⟨{a}, {u}⟩", r"\left\langle {a}, {u}\right\rangle", "cp.sum(cp.multiply({a}, {u}))"),
-    "dot": ("{a}ᵀ{u:f}", r"{{{a}}}^\top {u:f}", "{a} @ {u:p}"),
-    "total": ("1ᵀ{u:f}", r"\mathbf{{1}}^\top {u:f}", "cp.sum({u})"),
-    "grand total": ("⟨1, {u}⟩", r"\left\langle\mathbf{{1}}, {u}\right\rangle", "cp.sum({u})"),
-    "total 0": ("{u:p}ᵀ1", r"{{{u:p}}}^\top\mathbf{{1}}", "cp.sum({u}, axis=0)"),
-    "total 1": ("{u:p}1", r"{u:f}\mathbf{{1}}", "cp.sum({u}, axis=1)"),
-    "spread": ("{u:p}·1", r"{u:f}\mathbf{{1}}", "{u:p} * np.ones({shape})"),
-    "spread 0": ("1{u:p}ᵀ", r"\mathbf{{1}}{{{u:p}}}^\top", "cp.outer(np.ones({rows}), {u})"),
-    "spread 1": ("{u:f}1ᵀ", r"{u:f}\mathbf{{1}}^\top", "cp.outer({u}, np.ones({columns}))"),
-    "pick": ("{u:p}[{a}]", "{{{u:p}}}_{{[{a}]}}", "{u:p}[{a}]"),
-    "place": (
-        "I[:, {a}]{u:p}",
-        "I_{{[:, {a}]}} {u:p}",
-        "sparse.eye_array({rows}).tocsc()[:, {a}] @ {u:p}",
-    ),
-    "reshape": ("{u}", "{u}", 'cp.reshape({u}, {shape}, "F")'),
-    "gram": ("{a}K{u:f}", "{a} K {u:f}", ""),
-    "axis 0": ("_cols", r"_{{\mathrm{{cols}}}}", ", axis=0"),
-    "axis 1": ("_rows", r"_{{\mathrm{{rows}}}}", ", axis=1"),
-    "-": ("−", "-", "-"),
-}
-ATOMIC = {"transposed", "column", "power", "inner", "grand total", "pick"}
+LONGEST_TUPLE = 6  # a vector that is made entry by entry is written out up to this length
 
 
 @dataclass(frozen=True)
-class Piece:
-    """Some writing, which puts itself in parentheses when a template needs that."""
+class Notation(Writer):
+    glossary: Glossary | None = None  # without one, sets of entries are written out
 
-    text: str
-    level: int
-    notation: "Notation"
+    def note(self, symbol: Symbol | None, role: str = "") -> None:
+        if self.glossary:
+            self.glossary.note(symbol, role)
 
-    def __format__(self, need: str) -> str:
-        loose = self.level < {"": SUM, "f": PRODUCT, "p": ATOM}[need]
-        return self.notation.word("parentheses").format(u=self.text) if loose else self.text
+    def rank(self, shape: Shape) -> int:
+        """How many axes what is written has."""
+        return len(shape)
 
-
-@dataclass(frozen=True)
-class Notation:
-    style: Style
-    gram_of: Symbol | None = None  # write ‖Xᵀu‖² as uᵀKu for this X
-    lengths: dict[Symbol, str] = field(default_factory=dict)  # the Python that gives each
-
-    def word(self, key: str) -> str:
-        return WRITINGS[key][("text", "latex", "python").index(self.style)]
-
-    def write(self, key: str, u: Piece, **parts: object) -> Piece:
-        template = self.word(key)
-        text = template.format(u=u, **parts)
-        atomic = key in ATOMIC or (self.style == "python" and template.startswith("cp."))
-        level = ATOM if atomic else SUM if key == "divided" and self.style == "text" else PRODUCT
-        return Piece(text, u.level if template == "{u}" else level, self)
-
-    def name(self, name: str) -> Piece:
-        if self.style == "python":
-            return Piece(in_python(name), ATOM, self)
-        starred = name.endswith("_star")
-        head, _, tail = re.sub(r"^([^_\d]+)(\d+)$", r"\1_\2", name.removesuffix("_star")).partition(
-            "_"
-        )
-        head = "lambda" if head == "lam" else head
-        if self.style == "text":
-            tail = tail.translate(SUBSCRIPTS) if tail.isdigit() else f"_{tail}" * bool(tail)
-            return Piece(GREEK.get(head, head) + tail + "*" * starred, ATOM, self)
-        head = f"\\{head}" if head in GREEK else head if len(head) == 1 else rf"\mathit{{{head}}}"
-        tail = rf"_{{\mathrm{{{tail.replace('_', ',')}}}}}" * bool(tail)
-        return Piece(f"{{{head}{tail}^*}}" if starred else head + tail, ATOM, self)
+    def symbol(self, symbol: Symbol) -> Piece:
+        if symbol.kind == "length":
+            return self.atom(self.length(symbol.value))
+        if symbol.definition and not symbol.name:
+            return self.form(symbol.definition, whole=True)
+        self.note(symbol)
+        return self.name(symbol.name)
 
     def length(self, axis: int) -> str:
-        """An axis's length by name or, if it has none here, as a number."""
-        symbol = length_of(axis)
-        return (self.lengths.get(symbol) if self.style == "python" else symbol.name) or f"{axis:d}"
+        """An axis's length by name or, if it has none, as a number."""
+        if not (symbol := length_of(axis)).name:
+            return f"{axis:d}"
+        self.note(symbol)
+        return self.name(symbol.name).text
 
     def shape(self, shape: Shape) -> str:
-        return f"({', '.join(map(self.length, shape))}{',' * (len(shape) == 1)})"
-
-    def paired(self, weight: Form, form: Form) -> str:
-        """⟨weight, form⟩, with the minus in front if every term of the form has one."""
-        negative = bool(form.terms) and all(term.coefficient.number < 0 for term in form.terms)
-        a, u = self.form(weight, whole=True), self.form(-form if negative else form, whole=True)
-        key, gap = ("left", "dot", "inner")[len(form.shape)], "·" * (len(a.text) > 1)
-        return self.word("-") * negative + self.write(key, u, a=f"{a:p}", gap=gap).text
+        """Only Python needs it."""
+        return ""
 
     def form(self, form: Form, whole: bool = False) -> Piece:
         """A scalar that fills an array is written alone, unless the shape is needed: `whole`."""
-        if whole and form.shape and (scalar := form.unspread):
-            return self.write("spread", self.form(scalar), shape=self.shape(form.shape))
+        form = form if self.is_python else unfolded(form)
+        if (
+            whole
+            and self.rank(form.shape)
+            and (scalar := form.unspread)
+            and not self._is_single(form)
+        ):
+            key = "ones" if scalar == Form.filled(1) else "spread"
+            return self.write(key, u=self.form(scalar), shape=self.shape(form.shape))
         groups: dict[object, list[Term]] = {}
         for term in form.terms:
-            groups.setdefault(_group(term), []).append(term)
-        signed = [self._group(terms) for terms in groups.values()]
-        if not signed:
-            return Piece("0", ATOM, self)
-        if signed[0][0] and (positive := [part for part in signed if not part[0]]):
-            signed.insert(0, signed.pop(signed.index(positive[0])))
-        (negative, first), minus = signed[0], self.word("-")
-        if len(signed) == 1 and not negative:
-            return first
-        text = minus * negative + f"{first:f}"
-        text += "".join(f" {minus if sign else '+'} {piece:f}" for sign, piece in signed[1:])
-        return Piece(text, SUM, self)
+            groups.setdefault("tuple" if self._is_in_tuple(term) else _group(term), []).append(term)
+        return self.sum(
+            [
+                (False, self._tuple(Form(tuple(terms), form.shape)))
+                if key == "tuple"
+                else self._group(terms)
+                for key, terms in groups.items()
+            ]
+        )
+
+    def _is_single(self, form: Form) -> bool:
+        return not self.is_python and not long_axes(form.shape)
+
+    def _is_in_tuple(self, term: Term) -> bool:
+        lead = term.chain[0] if term.chain and not self.is_python else None
+        is_entry = isinstance(lead, op.Place) and len(lead.entries) == 1
+        return (
+            is_entry
+            and lead is not None
+            and self.rank(lead.target) == 1
+            and lead.target[0] <= LONGEST_TUPLE
+        )
+
+    def _tuple(self, form: Form) -> Piece:
+        picks = (op.Pick(form.shape, (1,), (k,)) for k in range(form.shape[0]))
+        entries = (f"{self.form(form.apply(pick).reshaped(()))}" for pick in picks)
+        return self.write("parentheses", u=", ".join(entries))
 
     def _group(self, terms: list[Term]) -> tuple[bool, Piece]:
         """Terms that start alike, with that start written once: X(u + v)."""
@@ -135,126 +101,216 @@ class Notation:
         divisor, head = outside * (-1 if negative else 1), _head(terms[0])
         if not head:
             leaf = terms[0].leaf
-            return negative, self._scaled(outside, self._leaf(leaf) if leaf else None)
+            body = self.call(leaf) if isinstance(leaf, Call) else leaf and self.symbol(leaf)
+            return negative, self._scaled(outside, body)
         inside = (Term(t.coefficient / divisor, t.chain[len(head) :], t.leaf) for t in terms)
         u = Form(tuple(inside), head[-1].source)
         if isinstance(head[0], op.Spread) and head[0].axis is None and u == Form.filled(1):
             return negative, self._scaled(outside, None)
-        return negative, self._scaled(outside, self._applied(head, u))
-
-    def _leaf(self, leaf: Symbol | Call, whole: bool = False) -> Piece:
-        if isinstance(leaf, Symbol):
-            return self.name(leaf.name)
-        exact = self.style == "python"
-        arguments = [
-            self.form(u, whole=(exact or whole) and not k) for k, u in enumerate(leaf.arguments)
-        ]
-        axis = "" if leaf.axis is None else self.word(f"axis {leaf.axis}").format()
-        parts = {"all": ", ".join(map(format, arguments)), "shape": self.shape(leaf.shape)}
-        text = getattr(leaf.atom, self.style).format(*arguments, axis=axis, **parts)
-        return Piece(text, PRODUCT if leaf.atom.needs_parentheses and not exact else ATOM, self)
-
-    def _applied(self, head: op.Chain, u: Form) -> Piece:
-        step, inner = head[0], self.form(u, whole=True)
-        rows, columns = map(self.length, (*step.target, 1, 1)[:2])
-        match step:
-            case op.Sum(axis=None):
-                return self._total(head, u)
-            case op.Sum(axis=axis):
-                return self.write(f"total {axis}", inner)
-            case op.Spread(axis=None):
-                return self.form(u)
-            case op.Spread(axis=axis):
-                return self.write(f"spread {axis}", inner, rows=rows, columns=columns)
-            case op.Product(matrix=matrix):
-                A = self.name(matrix.name)
-                A = self.write("column", A) if len(matrix.shape) == 1 else A
-                A = self.write("transposed", A) if step.transposed else A
-                gap = " " * (len(f"{self.name(matrix.name)}") > 1 and not step.transposed)
-                return self.write("left" if step.on_left else "right", inner, a=A, gap=gap)
-            case op.Scale(factor=factor, power=power):
-                if factor.is_labels and factor.name == "y" and self.style != "python":
-                    if u.unspread:
-                        return self.write("right", self.form(u), a="y", gap="")
-                    return self.write("left", inner, a="Y", gap="")
-                a = self._power(factor, abs(power))
-                return self.write("scaled" if power > 0 else "divided", self.form(u), a=a)
-            case op.Pick(entries=entries) | op.Place(entries=entries):
-                is_run = entries == tuple(range(entries[0], entries[-1] + 1))
-                listed = (
-                    f"{list(entries)}" if self.style == "python" else ", ".join(map(str, entries))
-                )
-                alone = len(entries) == 1 and self.style != "python"
-                index = f"{entries[0]}:{entries[-1] + 1}" if is_run and not alone else listed
-                return self.write(type(step).__name__.lower(), inner, a=index, rows=rows)
-            case op.Transpose():
-                return self.write("transposed", inner)
-        return self.write("reshape", inner, shape=self.shape(step.target))
-
-    def _total(self, head: op.Chain, u: Form) -> Piece:
-        is_vector = len(u.shape) == 1
-        if isinstance(scale := head[-1], op.Scale):
-            a = self.name(scale.factor.name)
-            return self.write("dot" if is_vector else "inner", self.form(u, whole=True), a=a)
-        if (call := u.call) and call.atom.total:
-            gram = self._gram(call.arguments[0]) if call.atom is atoms.SQUARE else None
-            return gram or self._leaf(Call(call.atom.total, call.arguments, ()), whole=True)
-        return self.write("total" if is_vector else "grand total", self.form(u, whole=True))
-
-    def _gram(self, v: Form) -> Piece | None:
-        steps = {term.chain[0] if term.chain else None for term in v.terms}
-        step = steps.pop() if len(steps) == 1 and len(v.shape) == 1 else None
-        if not (isinstance(step, op.Product) and step.matrix is self.gram_of and step.transposed):
-            return None
-        u = self.form(v.inside(step))
-        labelled = re.fullmatch(r"Y ?(\S+)", u.text)  # (Yα)ᵀ is written αᵀY
-        first = self.write("transposed", Piece(labelled[1], ATOM, self) if labelled else u)
-        return self.write(
-            "gram", u, a=first.text + (" Y" if self.style == "latex" else "Y") * bool(labelled)
-        )
-
-    def _power(self, symbol: Symbol, power: int) -> Piece:
-        is_length = symbol.kind == "length"
-        base = Piece(self.length(symbol.value), ATOM, self) if is_length else self.name(symbol.name)
-        return base if power == 1 else self.write("power", base, a=power)
+        return negative, self._scaled(outside, self.applied(head, u))
 
     def _scaled(self, scalar: Coefficient, u: Piece | None) -> Piece:
         for symbol, power in scalar.powers:  # a length without a name is just a number
             if symbol.kind == "length" and self.length(symbol.value).isdigit():
                 scalar *= Coefficient(symbol.value**power, ((symbol, -power),))
-        ratio, exact = Fraction(scalar.number).limit_denominator(16), self.style == "python"
-        is_simple = float(ratio) == scalar.number and ratio.numerator < 10**6
-        is_simple &= 1 in ratio.as_integer_ratio()
-        top = str(ratio.numerator) if is_simple else format(scalar.number, "" if exact else ".6g")
+        above, below = self.number(scalar.number)
+        for symbol, power in sorted(scalar.powers, key=lambda item: item[0].kind == "length"):
+            (above if power > 0 else below).append(self._power(symbol, abs(power)))
+        if u is None or not (above or below):
+            return u or self.fraction(above, below)
+        if u.fraction:
+            top, bottom = u.fraction
+            return self.fraction(above + [top] * (top.text != "1"), [*below, bottom])
         if self.style == "latex":
-            top = re.sub(r"e\+?(-?)0*(\d+)", r"\\cdot 10^{\1\2}", top)
-        above = [top] * (top != "1") + [f"{self._power(s, p)}" for s, p in scalar.powers if p > 0]
-        below = [str(ratio.denominator)] * (is_simple and ratio.denominator > 1)
-        below += [f"{self._power(s, -p)}" for s, p in scalar.powers if p < 0]
-        if u and not above and not below:
-            return u
-        body = [] if u is None else [f"{u:p}" if exact else f"{u:f}"]
-        if self.style == "latex":
-            number = " ".join(above) or "1"
-            number = rf"\frac{{{number}}}{{{' '.join(below)}}}" if below else number
-            text = r"\,".join([number, *body])
-        elif self.style == "text" and below == ["2"] and not above:
-            text = "½" + "".join(body)
-        else:
-            join = " * ".join if exact else _juxtaposed
-            divisor = join(below) if len(below) == 1 else f"({join(below)})"
-            text = (join(above + body) or "1") + f"{' / ' if exact else '/'}{divisor}" * bool(below)
-        return Piece(text, ATOM if len(above + body) <= 1 and not below else PRODUCT, self)
+            return self.product(self.fraction(above, below), u)
+        if self.style == "text" and [piece.text for piece in below] == ["2"] and not above:
+            return Piece(f"½{u:f}", PRODUCT, self, is_open=u.is_open)
+        return self.fraction([*above, u], below)
 
-
-def _juxtaposed(factors: list[str]) -> str:
-    text = "".join(factors[:1])
-    for before, factor in pairwise(factors):
-        crowded = (
-            factor[0].isdigit() or re.match("[a-z]{2}", factor) or re.search("[a-z]{2}", before)
+    def _power(self, symbol: Symbol, power: int) -> Piece:
+        base = self.symbol(symbol)
+        return (
+            base
+            if power == 1
+            else self.write("squared" if power == 2 else "power", u=base, a=power)
         )
-        text += "·" * bool(crowded) + factor
-    return text
+
+    # Functions.
+
+    def call(self, call: Call) -> Piece:
+        atom, (u, *others) = call.atom, call.arguments
+        if atom is atoms.TIMES:
+            return self._times(u, others[0])
+        if atom is atoms.OVER and not self.is_python:
+            return self.fraction([self.form(u)], [self.form(others[0])])
+        if atom is atoms.BILINEAR:
+            return self.bilinear(u, *others)
+        is_whole = self.is_python or atom.is_reduction or atom.is_of_matrices
+        first, is_matrix = self.form(u, whole=is_whole), self.rank(long_axes(u.shape)) == 2
+        template = getattr(atom, self.style)
+        if is_matrix and atom.is_reduction and call.axis is None and not atom.is_of_matrices:
+            first = first if self.is_python or "{F}" in template else self._function("vec", first)
+        arguments = [first, *(self.form(other, whole=self.is_python) for other in others)]
+        text = template.format(
+            *arguments,
+            all=", ".join(map(format, arguments)),
+            axis="" if call.axis is None else self.write(f"axis {call.axis}"),
+            F=self.write("F") if is_matrix and call.axis is None else "",
+            shape=self.shape(call.shape) if "{shape}" in template else "",
+        )
+        return Piece(text, PRODUCT if atom.needs_parentheses and not self.is_python else ATOM, self)
+
+    def _function(self, name: str, u: Piece) -> Piece:
+        return self.write("function", a=name, u=u)
+
+    def _times(self, a: Form, u: Form) -> Piece:
+        if self.is_python or (self.rank(u.shape) and not (a.unspread or u.unspread)):
+            return self.write("scaled", a=self.form(a), u=self.form(u))
+        a, u = (u, a) if u.unspread and not a.unspread else (a, u)
+        return self.product(self.form(a), self.form(u, whole=True))
+
+    def bilinear(self, u: Form, v: Form, P: Form) -> Piece:
+        """(Yα)ᵀ is written αᵀY."""
+        labels, core = peeled(u)
+        is_diagonal = labels and labels.names.get("diagonal")
+        first = self.write("transposed", u=self.form(core if is_diagonal else u, whole=True))
+        between = [self._diagonal(labels)] if labels and is_diagonal else []
+        return self.product(first, *between, self.form(P), self.form(v, whole=True))
+
+    def _diagonal(self, labels: Symbol) -> Piece:
+        self.note(labels)
+        self.note(labels, "diagonal")
+        return self.name(labels.names["diagonal"])
+
+    # Linear maps.
+
+    def applied(self, head: op.Chain, u: Form) -> Piece:
+        match step := head[0]:
+            case op.Sum(axis=None):
+                return self.total(head, u)
+            case op.Spread(axis=None):
+                return self.form(u)
+            case op.Scale():
+                return self._scale(step, u)
+            case op.AsDiagonal() if u.unspread and not self.is_python:
+                self.note(None, "identity")
+                return self.product(
+                    *[self.form(u)] * (u.unspread != Form.filled(1)), self.atom("I")
+                )
+        inner = self.form(u, whole=True)
+        rows, columns = (self.length(k) if self.is_python else "" for k in (*step.target, 1, 1)[:2])
+        match step:
+            case op.Sum(axis=axis):
+                return self.write(f"total {axis}", u=inner)
+            case op.Spread(axis=axis):
+                return self.write(f"spread {axis}", u=inner, rows=rows, columns=columns)
+            case op.Product(matrix=matrix):
+                A = self.symbol(matrix)
+                A = self.write("column", u=A) if len(matrix.shape) == 1 else A
+                A = self.write("transposed", u=A) if step.transposed else A
+                return self._matmul(A, inner) if step.on_left else self._matmul(inner, A)
+            case op.Pick():
+                return self.write("pick", u=inner, a=self.entries(step))
+            case op.Place():
+                self.note(None, "placing")
+                return self._matmul(self.write("placing", a=self.entries(step), rows=rows), inner)
+            case op.Transpose():
+                return self.write("transposed", u=inner)
+            case op.Diagonal() | op.AsDiagonal():
+                return self._function("diag", inner)
+            case op.Symmetrised():
+                both = self.sum([(False, inner), (False, self.write("transposed", u=inner))])
+                return self.fraction([both], [self.atom("2")])
+            case op.RowForms() | op.Outers():
+                return self._by_rows(step, inner)
+        return self._reshaped(step, inner)
+
+    def _matmul(self, *factors: Piece) -> Piece:
+        if self.is_python:
+            return Piece(" @ ".join(f"{factor:p}" for factor in factors), PRODUCT, self)
+        return self.product(*factors)
+
+    def _scale(self, step: op.Scale, u: Form) -> Piece:
+        factor, is_number = (
+            step.factor,
+            not self.is_python and (u.unspread or not self.rank(u.shape)),
+        )
+        if not is_number and not self.is_python and factor.names.get("diagonal"):
+            return self.product(self._diagonal(factor), self.form(u, whole=True))
+        a, inner = self._power(factor, abs(step.power)), self.form(u)
+        if step.power < 0:
+            return self.fraction([inner], [a])
+        if not is_number:
+            return self.write("scaled", a=a, u=inner)
+        is_second = u.unspread or (factor.is_labels and inner.level == ATOM)
+        return self.product(inner, a) if is_second else self.product(a, inner)
+
+    def _by_rows(self, step: op.RowForms | op.Outers, inner: Piece) -> Piece:
+        turned = self.write("transposed", u=(A := self.symbol(step.matrix)))
+        if self.is_python and isinstance(step, op.RowForms):
+            return self.write("total 1", u=self.write("scaled", a=self._matmul(A, inner), u=A))
+        if isinstance(step, op.RowForms):
+            return self._function("diag", self._matmul(A, inner, turned))
+        return self._matmul(turned, self._function("diag", inner), A)
+
+    def _reshaped(self, step: op.Operator, inner: Piece) -> Piece:
+        if self.is_python:
+            return self.write("reshape", u=inner, shape=self.shape(step.target))
+        if long_axes(step.source) != long_axes(step.target):
+            name = "vec" if len(long_axes(step.target)) == 1 else "mat"
+            self.note(None, name)
+            inner = self._function(name, inner)
+        is_row = [
+            len(shape) == 2 and shape[0] == 1 < shape[1] for shape in (step.source, step.target)
+        ]
+        return self.write("transposed", u=inner) if is_row[0] != is_row[1] else inner
+
+    def entries(self, step: op.Pick | op.Place) -> str:
+        if len(step.entries) == 1:
+            return str(step.entries[0])
+        if self.glossary:
+            return self.symbol(self.glossary.set_of(step)).text
+        is_run = step.entries == tuple(range(step.entries[0], step.entries[-1] + 1))
+        return (
+            f"{step.entries[0]}:{step.entries[-1] + 1}"
+            if is_run
+            else ", ".join(map(str, step.entries))
+        )
+
+    def total(self, head: op.Chain, u: Form) -> Piece:
+        """The sum of all entries, perhaps with a constant factor for each."""
+        is_vector, call = self.rank(u.shape if self.is_python else long_axes(u.shape)) < 2, u.call
+        factors = None
+        if isinstance(scale := head[-1], op.Scale):
+            factors = Form.of(scale.factor), u
+        elif call and call.atom is atoms.TIMES and not self.is_python:
+            factors = call.arguments[0], call.arguments[1]
+        if self._is_single(u):
+            return self.form(u.apply(*head[1:]))
+        if factors:
+            a, v = factors[::-1] if factors[1].unspread else factors
+            if a.unspread and not self.is_python:
+                return self.product(self.form(a), self.total(head[:1], v))
+            return self.write("dot" if is_vector else "inner", a=self._column(a), u=self._column(v))
+        if call and call.atom.total:
+            return self.call(replace(call, atom=call.atom.total, shape=()))
+        if len(u.terms) == 1 and isinstance(
+            lead := next(iter(u.terms[0].chain), None), op.Diagonal
+        ):
+            return self._function("trace" if self.is_python else "tr", self.form(u.inside(lead)))
+        return self.write("total" if is_vector else "grand total", u=self._column(u))
+
+    def _column(self, u: Form) -> Piece:
+        is_row = len(u.shape) == 2 and u.shape[0] == 1 and not self.is_python
+        return self.form(u.reshaped(u.shape[1:]) if is_row else u, whole=True)
+
+
+def peeled(u: Form) -> tuple[Symbol | None, Form]:
+    """The labels that multiply all of it, if any do, and the rest."""
+    leads = {term.chain[0] if term.chain else None for term in u.terms}
+    if len(leads) == 1 and isinstance(lead := leads.pop(), op.Scale) and lead.factor.is_labels:
+        return lead.factor, u.inside(lead)
+    return None, u
 
 
 def _head(term: Term) -> op.Chain:
@@ -267,10 +323,8 @@ def _head(term: Term) -> op.Chain:
 
 def _group(term: Term) -> object:
     head = _head(term)
-    if (
-        not head
-        or isinstance(head[0], op.Spread)
-        or (isinstance(head[0], op.Sum) and isinstance(term.leaf, Call))
-    ):
+    if not head or isinstance(head[0], op.Spread):
         return term
-    return (head, abs(term.coefficient)) if isinstance(head[0], op.Sum) else head
+    if isinstance(head[0], op.Sum):
+        return term if isinstance(term.leaf, Call) else (head, abs(term.coefficient))
+    return term if isinstance(head[0], op.Scale) and isinstance(term.leaf, Call) else head

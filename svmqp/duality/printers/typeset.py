@@ -34,7 +34,7 @@ class Steps:
         for number, step in enumerate(self.steps, 1):
             lines += ["", f"{number}. {step.title}"]
             for line in step.lines:
-                words = printable(line)
+                words = "\n".join(map(printable, str(line).splitlines()))
                 lines.append(
                     textwrap.indent(textwrap.fill(words, WIDTH - 3) if line.words else words, "   ")
                 )
@@ -68,7 +68,7 @@ class Steps:
     def latex(self, document: bool) -> str:
         def inert(words: str) -> str:
             plain = re.sub(r"[^A-Za-z0-9 .,:;'()=*+/@{}\[\]-]", " ", words)
-            return plain.replace("p* = d*", "$p^* = d^*$")
+            return re.sub(r"([pd])\*( = (d\*|-?[\d.e+-]*\d))?", _in_math, plain)
 
         def display(formulas: list[str]) -> str:
             return f"\\begin{{align*}}\n{_aligned(formulas)}\n\\end{{align*}}"
@@ -89,13 +89,22 @@ class Steps:
 
         parts = []
         for number, step in enumerate(self.steps, 1):
-            parts.append(heading.format(number, step.title))
+            parts += [heading.format(number, step.title)] * bool(step.title)
             for has_words, lines in groupby(step.lines, key=lambda line: bool(line.words)):
                 if has_words:
                     parts.append(paragraph.format(" ".join(map(sentence, lines))))
                 else:
-                    parts.append(display([line.formulas[0].latex for line in lines]))
+                    parts.append(display([row for line in lines for row in _rows(line)]))
         return "\n".join(parts)
+
+
+def _in_math(optimum: re.Match) -> str:
+    return f"${optimum[0].replace('*', '^*')}$"
+
+
+def _rows(line: Line) -> list[str]:
+    first, *others = line.formulas[0].rows("latex")
+    return [first, *(rf"\qquad {{}}{row}" for row in others)]
 
 
 def _with_tab(formula: str) -> str:

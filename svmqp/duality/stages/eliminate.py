@@ -4,36 +4,49 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from svmqp.duality.atoms import ABS, NORM, POS, QUAD_OVER_LIN, SQUARE
+from svmqp.duality.atoms import ABS, MAX, MIN, NORM, OVER, POS, QUAD_OVER_LIN, SQUARE, times
 from svmqp.duality.cones import Cone
 from svmqp.duality.expressions import operators as op
+from svmqp.duality.expressions.dimensions import symbolic
 from svmqp.duality.expressions.forms import Call, Form, Term
 from svmqp.duality.expressions.program import Program, Relation, nonnegative
-from svmqp.duality.expressions.rewriting import rewritten, substituted
+from svmqp.duality.expressions.rewriting import rewritten, solved, substituted, trends
 from svmqp.duality.expressions.symbols import Symbol
-from svmqp.duality.stages.lagrangian import Lagrangian
 
-MAX_PIECES = 30  # an equation with more terms is not split up by its entries
+MAX_PIECES = 30  # a relation with more sets of entries is not split up
 
 
 @dataclass(frozen=True)
 class Elimination:
     symbol: Symbol
-    value: Form | None  # None for a projection on to a ball, which is no formula of ours
+    value: Form
     by: Symbol | None  # the variable whose stationarity gave it, or None if it was maximised out
 
 
-def eliminated(full: Lagrangian) -> tuple[Program, list[Elimination]]:
-    dual, done = replace(full.dual, relations=list(full.dual.relations)), []
-    while (
-        step := _solve_an_equation(dual, full) or _shrink_a_square(dual) or _drop_to_a_floor(dual)
-    ):
-        done.append(step)
+def eliminated(program: Program, named: set[Symbol]) -> tuple[Program, list[Elimination]]:
+    """`named` are the multipliers of the user's constraints, and any variable that is to stay."""
+    dual, done = replace(program, relations=list(program.relations)), []
+    rules = partial(_solve_an_equation, named=named), _shrink_a_square, _drop_to_a_floor
+    while True:
+        if step := next(filter(None, (rule(dual) for rule in rules)), None):
+            done.append(step)
+        elif not _split_by_entries(dual):
+            break
+    done += filter(None, [_drop_to_a_maximum(dual)])
     _use_fixed_totals(dual)
-    distinct = {(r.excess, r.cone): r for r in dual.relations}.values()
-    signed = {r.right.symbol for r in distinct if r.cone is Cone.NONNEGATIVE and not r.left.terms}
-    dual.relations = [relation for relation in distinct if not _is_idle(relation, signed)]
+    dual.relations = needed([*map(_in_lowest_terms, dual.relations)])
     return dual, done
+
+
+def needed(relations: list[Relation], beside: tuple[Relation, ...] = ()) -> list[Relation]:
+    """Each once, and none that follows from the signs that the others state."""
+    known = {(r.excess, r.cone) for r in beside}
+    distinct = [
+        r for key, r in {(r.excess, r.cone): r for r in relations}.items() if key not in known
+    ]
+    signs = (r for r in [*distinct, *beside] if r.cone is Cone.NONNEGATIVE and not r.left.terms)
+    signed = {r.right.symbol for r in signs}
+    return [relation for relation in distinct if not _is_idle(relation, signed)]
 
 
 def _rewrite(dual: Program, change: Callable[[Form], Form]) -> None:
@@ -43,55 +56,55 @@ def _rewrite(dual: Program, change: Callable[[Form], Form]) -> None:
     ]
 
 
-def _solve_an_equation(dual: Program, full: Lagrangian) -> Elimination | None:
+def _solve_an_equation(dual: Program, named: set[Symbol]) -> Elimination | None:
     """Remove a multiplier that has an invertible factor in a stationarity equation."""
-    named = {relation.about for relation in full.primal.relations}
+    curved = {s for call in dual.objective.calls() for u in call.arguments for s in u.symbols()}
     for equation in (relation for relation in dual.relations if relation.about):
-        if options := list(_solutions(equation.excess)):
+        if options := [o for o in _solutions(equation.excess) if o[0] not in named & curved]:
             break
     else:
         return None
 
-    def preference(option: tuple[Symbol, Form, Form | None]) -> tuple[int, ...]:
+    def preference(option: tuple[Symbol, Form]) -> tuple[int, ...]:
         symbol = option[0]
-        uses = sum(form.uses(symbol) for form in dual.forms())
-        return symbol not in full.stand_ins, uses + (symbol in named), -symbol.serial
+        return sum(form.uses(symbol) for form in dual.forms()) + (symbol in named), -symbol.serial
 
-    symbol, value, rest = min(options, key=preference)
-    position = dual.relations.index(equation)
-    remainder = [replace(equation, left=rest, right=Form((), rest.shape))] if rest else []
-    dual.relations[position : position + 1] = remainder
+    symbol, value = min(options, key=preference)
+    dual.relations.remove(equation)
     _rewrite(dual, lambda form: substituted(form, symbol, value))
     return Elimination(symbol, value, equation.about)
 
 
-def _solutions(equation: Form) -> Iterator[tuple[Symbol, Form, Form | None]]:
-    """Each multiplier that `equation` = 0 gives, its value, and what is left of the equation."""
-    for term in equation.terms:
-        symbol, part, rest = term.leaf, equation, None
-        if not (
-            isinstance(symbol, Symbol) and symbol.kind == "dual" and term.coefficient.is_nonzero
-        ):
+def _solutions(equation: Form) -> Iterator[tuple[Symbol, Form]]:
+    """A symmetric multiplier's value must be known to be symmetric, or that would be lost."""
+    for symbol in (term.leaf for term in equation.terms):
+        if isinstance(symbol, Symbol) and symbol.kind == "dual":
+            value = solved(equation, symbol)
+            if value and (not symbol.is_symmetric or all(t.is_symmetric for t in value.terms)):
+                yield symbol, value
+
+
+def _split_by_entries(dual: Program) -> bool:
+    """A relation whose terms lie in disjoint sets of entries is one relation for each set."""
+    for position, relation in enumerate(dual.relations):
+        leads = (term.chain[0] for term in relation.excess.terms if term.chain)
+        sets = [*dict.fromkeys(lead for lead in leads if isinstance(lead, op.Place))]
+        entries = [k for place in sets for k in place.entries]
+        if not 0 < len(sets) <= MAX_PIECES or len(set(entries)) < len(entries):
             continue
-        chain = term.chain
-        if chain and isinstance(place := chain[0], op.Place) and len(equation.terms) <= MAX_PIECES:
-            part, chain = equation.apply(place.adjoint()), chain[1:]
-            others = tuple(sorted(set(range(place.target[0])) - set(place.entries)))
-            rest = equation.apply(op.Pick(place.target, (len(others),), others)) if others else None
-        undo = [_inverse(step) for step in reversed(chain)]
-        if part.uses(symbol) == 1 and all(undo):
-            others_side = -substituted(part, symbol, Form((), symbol.shape))
-            yield symbol, others_side.apply(*filter(None, undo)) * term.coefficient.inverse, rest
+        picks, shape = [place.adjoint() for place in sets], relation.excess.shape
+        if others := tuple(sorted(set(range(shape[0])) - set(entries))):
+            picks.append(op.Pick(shape, symbolic((len(others),)), others))
 
+        def piece(form: Form, pick: op.Operator) -> Form:
+            return form.apply(pick).reshaped(()) if pick.target == (1,) else form.apply(pick)
 
-def _inverse(step: op.Operator) -> op.Operator | None:
-    if isinstance(step, op.Reshape | op.Transpose):
-        return step.adjoint()
-    if isinstance(step, op.Scale) and step.factor.is_nonzero:
-        return replace(step, power=-step.power)
-    if isinstance(step, op.Product) and step.matrix.inverse:
-        return replace(step, matrix=step.matrix.inverse)
-    return None
+        dual.relations[position : position + 1] = [
+            replace(relation, left=piece(relation.left, pick), right=piece(relation.right, pick))
+            for pick in picks
+        ]
+        return True
+    return False
 
 
 def _shrink_a_square(dual: Program) -> Elimination | None:
@@ -108,7 +121,7 @@ def _shrink_a_square(dual: Program) -> Elimination | None:
             bounds = [relation for relation in dual.relations if relation.excess.uses(z)]
             if not (k.sign and k.is_nonzero) or dual.objective.uses(z) != 1:
                 continue
-            if len(bounds) != 1 or bounds[0].cone is Cone.ZERO:
+            if len(bounds) != 1 or bounds[0].cone is not Cone.NONNEGATIVE:
                 continue
             rest = inside - Form((term,), inside.shape)
             is_plain_sum = square.atom is SQUARE and outer.chain == (op.Sum(inside.shape, ()),)
@@ -117,7 +130,9 @@ def _shrink_a_square(dual: Program) -> Elimination | None:
                 shortest = POS(NORM(rest * k.inverse) - radius) * k
                 dual.objective += SQUARE(shortest) * outer.coefficient - Form((outer,), ())
                 dual.relations[dual.relations.index(bounds[0])] = nonnegative(radius)
-                return Elimination(z, None, None)
+                a, one = rest * k.inverse, Form.filled(1)
+                best = times(POS(one - OVER(radius, NORM(a))).spread(a.shape), a) - a
+                return Elimination(z, best, None)
             if found := _smallest(rest * k.inverse, z, bounds[0]):
                 size, best, needs = found
                 dual.relations[dual.relations.index(bounds[0])] = needs
@@ -146,16 +161,25 @@ def _drop_to_a_floor(dual: Program) -> Elimination | None:
     """A multiplier that only costs, and that only has to be at least a norm, equals that norm."""
     for floor in dual.relations:
         z = floor.right.symbol
-        if floor.cone is Cone.ZERO or z is None or z.kind != "dual" or floor.left.uses(z):
+        if (
+            floor.cone is not Cone.NONNEGATIVE
+            or z is None
+            or z.kind != "dual"
+            or floor.left.uses(z)
+        ):
             continue
         if floor.left.sign <= 0 or not any(isinstance(t.leaf, Call) for t in floor.left.terms):
             continue
         others = [
             r for r in dual.relations if r is not floor and (r.left.terms or r.right != floor.right)
         ]
-        gains_by_falling = [_only_falls_with(dual.objective, z)]
-        gains_by_falling += [_only_falls_with(-r.excess, z) for r in others]
-        gains_by_falling += [not r.excess.uses(z) for r in others if r.cone is Cone.ZERO]
+        above = replace(z, sign=1)  # as the floor makes it
+
+        def falls(form: Form, z: Symbol = z, above: Symbol = above) -> bool:
+            return trends(substituted(form, z, Form.of(above)), above) <= {-1}
+
+        gains_by_falling = [falls(dual.objective), *(falls(-r.excess) for r in others)]
+        gains_by_falling += [not r.excess.uses(z) for r in others if r.cone is not Cone.NONNEGATIVE]
         if all(gains_by_falling):
             dual.relations = others
             _rewrite(dual, partial(substituted, symbol=z, value=floor.left))
@@ -163,9 +187,28 @@ def _drop_to_a_floor(dual: Program) -> Elimination | None:
     return None
 
 
-def _only_falls_with(form: Form, z: Symbol) -> bool:
-    own = [Form((replace(term, leaf=None),), ()) for term in form.terms if term.leaf is z]
-    return len(own) == form.uses(z) and all(part.sign < 0 for part in own)
+def _drop_to_a_maximum(dual: Program) -> Elimination | None:
+    """A free number that only has to lie above every entry of a vector is their maximum."""
+    for z in (symbol for symbol in dual.symbols("dual") if not symbol.shape):
+        bounds, gain = [r for r in dual.relations if r.excess.uses(z)], trends(dual.objective, z)
+        if len(bounds) != 1 or bounds[0].cone is not Cone.NONNEGATIVE or gain not in ({1}, {-1}):
+            continue
+        own, rest = bounds[0].excess.split(lambda term: term.leaf is z)
+        is_alone = own.shape and len(own.terms) == 1 and (own.unspread or own).terms[0].chain == ()
+        is_linear = not any(u.uses(z) for call in dual.objective.calls() for u in call.arguments)
+        k = own.terms[0].coefficient if is_alone else None
+        if k and k.is_nonzero and {k.sign} == gain and is_linear and not rest.uses(z):
+            is_negative = all(term.coefficient.number < 0 for term in rest.terms)
+            value = (MIN(-rest) if is_negative else -MAX(rest)) * k.inverse
+            dual.relations.remove(bounds[0])
+            dual.objective = substituted(dual.objective, z, value)
+            return Elimination(z, value, None)
+    return None
+
+
+def _in_lowest_terms(relation: Relation) -> Relation:
+    shared = abs(relation.excess.factored[0].number)
+    return replace(relation, left=relation.left * (1 / shared), right=relation.right * (1 / shared))
 
 
 def _swapping(old: Form, new: Form) -> Callable[[Form], Form]:
@@ -195,7 +238,7 @@ def _with_total(total: Term, value: Form, form: Form) -> Form:
 def _is_idle(relation: Relation, signed: set[Symbol | None]) -> bool:
     """Whether it follows from the signs that the other relations state."""
     excess = relation.excess
-    if relation.cone is Cone.ZERO or (-excess).symbol in signed - {None}:
+    if relation.cone is not Cone.NONNEGATIVE or (-excess).symbol in signed - {None}:
         return not excess.terms
     stated = all(term.is_constant or term.leaf in signed for term in excess.terms)
     return not excess.terms or (stated and excess.sign < 0)

@@ -1,51 +1,76 @@
 """Read a cvxpy.Problem as a program over forms. The many spellings of a function become one."""
 
 from math import prod
+from typing import Literal
 
 import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
+from svmqp.arrays import dense
 from svmqp.duality import trees
 from svmqp.duality.cones import Cone
-from svmqp.duality.expressions.atom import ATOMS
+from svmqp.duality.constraints import is_symmetric, sides
+from svmqp.duality.expressions.atom import record_of
 from svmqp.duality.expressions.constants import Constants
 from svmqp.duality.expressions.dimensions import Shape, long_axes, pair, symbolic
 from svmqp.duality.expressions.forms import Form, Term
-from svmqp.duality.expressions.operators import Pick, Product, Transpose
+from svmqp.duality.expressions.operators import Pick, Product, Sum, Transpose
 from svmqp.duality.expressions.program import Program, Relation
-from svmqp.duality.expressions.symbols import Coefficient, Symbol
-from svmqp.duality.labels import Labels
+from svmqp.duality.expressions.symbols import Coefficient, Symbol, length_of
 from svmqp.duality.linear_maps import PRODUCTS, as_matrix, jacobians
+from svmqp.duality.statement import Statement
 from svmqp.errors import InputError
 
-LONGEST_INDEX = 8  # a longer list of scattered entries reads better as a matrix
+LONGEST_INDEX = 8  # for a solver, a longer list of scattered entries is quicker as a matrix
+MIN_ROWS = 5  # a smaller divisor is taken for a plain number, even if there are that many rows
 
 
-def parse(problem: cp.Problem, labels: Labels) -> Program:
-    constraints = trees.all_constraints(problem)
-    parts = [("the objective", problem.objective.expr)]
-    parts += [(f"constraint {c.label or trees.brief(c)}", c) for c in constraints]
-    parser = Parser(labels)
-    for name, part in parts:
-        trees.require_no_stray_broadcast(part, name)
-        for node in trees.nodes(part):  # named arrays first, so that their copies get their names
-            if isinstance(node, cp.Constant) and getattr(node, "_name", None):
-                parser.constants.form(node)
-    for name, part in [("the objective", problem.objective), *parts[1:]]:
-        if not part.is_dcp():
-            raise InputError(f"By CVXPY's rules {name} is not convex: {trees.brief(part)}.")
+def parse(
+    statement: Statement, is_for_reading: bool = False, names_numbers: bool = False
+) -> Program:
+    parser = Parser(statement.variables, Constants(names_numbers), is_for_reading)
+    constants = [leaf for leaf in trees.leaves(statement.problem) if isinstance(leaf, cp.Constant)]
+    # Named arrays go first, so that their copies get their names, and then all that have rows.
+    named = [constant for constant in constants if getattr(constant, "_name", None)]
+    for constant in sorted(named, key=lambda constant: not constant.shape):
+        if constant.shape:
+            parser.form(constant)
+    for constant in constants if is_for_reading else ():
+        if constant.ndim == 2:
+            parser.form(constant)
 
-    negated = isinstance(problem.objective, cp.Maximize)
-    objective = parser.form(problem.objective.expr, ())
+    negated = isinstance(statement.objective, cp.Maximize)
+    objective = parser.form(statement.objective.expr, ())
     program = Program(-objective if negated else objective, maximise=False, negated=negated)
-    for constraint, label in zip(constraints, labels.multipliers):
-        left, right, cone = trees.sides(constraint)
+    for label, constraint in statement.constraints.items():
+        left, right, cone = sides(constraint)
         shape, sign = np.broadcast_shapes(left.shape, right.shape), cone.dual is Cone.NONNEGATIVE
-        multiplier = Symbol("dual", shape, (label,), sign=int(sign))
+        multiplier = _unknown("dual", shape, label, cone is Cone.SEMIDEFINITE)
+        multiplier.sign = int(sign)
         left, right = (parser.form(side, multiplier.shape) for side in (left, right))
         program.relations.append(Relation(left, right, cone, multiplier, constraint))
+    for symbol in [*parser.variables.values(), *(r.about for r in program.relations if r.about)]:
+        symbol.is_given = symbol.wanted[0] in statement.given
     return program
+
+
+def _unknown(
+    kind: Literal["primal", "dual"], shape: Shape, name: str, is_symmetric: bool
+) -> Symbol:
+    shape = symbolic(shape[:1]) * 2 if is_symmetric else shape
+    return Symbol(kind, shape, (name,), is_symmetric=is_symmetric)
+
+
+def _swaps_axes(transpose: cp.Expression) -> bool:
+    return transpose.axes is None or [axis % 2 for axis in transpose.axes] != [0, 1]
+
+
+def _number(factor: cp.Expression) -> float:
+    """The value of an unnamed scalar, or else 0."""
+    own = trees.unbroadcast(factor)
+    is_plain = isinstance(own, cp.Constant) and own.size == 1 and not getattr(own, "_name", None)
+    return float(dense(own.value).item()) if is_plain else 0.0
 
 
 def broadcast(u: Form, shape: Shape) -> Form:
@@ -57,8 +82,8 @@ def broadcast(u: Form, shape: Shape) -> Form:
 
 
 class Parser:
-    def __init__(self, labels: Labels) -> None:
-        self.constants, self.labels = Constants(), labels
+    def __init__(self, names: dict[int, str], constants: Constants, is_for_reading: bool) -> None:
+        self.names, self.constants, self.is_for_reading = names, constants, is_for_reading
         self.variables: dict[int, Symbol] = {}
 
     def form(self, node: cp.Expression, shape: Shape | None = None) -> Form:
@@ -70,7 +95,8 @@ class Parser:
                 f"No dual is derived for complex or 3-D expressions: {trees.brief(node)}."
             )
         if isinstance(node, cp.Variable):
-            symbol = Symbol("primal", node.shape, (self.labels.of(node),), node)
+            symbol = _unknown("primal", node.shape, self.names[node.id], is_symmetric(node))
+            symbol.value = node
             symbol = self.variables.setdefault(node.id, symbol)
             trees.require_same(node, symbol.value)
             return Form.of(symbol)
@@ -81,12 +107,19 @@ class Parser:
         if found is None and node.is_atom_affine():
             found = self._by_jacobian(node)
         if found is None:
-            known = ", ".join(name for name, atom in ATOMS.items() if atom.conjugate or atom.read)
             raise InputError(
-                f"No dual is derived for {type(node).__name__.removesuffix('Approx')}, "
-                f"in {trees.brief(node)}. Use affine atoms, or those made of {known}."
+                f"No dual is derived for {type(node).__name__}, in {trees.brief(node)}."
             )
         return found.reshaped(node.shape)
+
+    def divisor(self, node: cp.Expression, of: Form) -> Form:
+        """A sum over the n rows that is divided by that very number, or by 2n, keeps its n."""
+        steps = (step for term in of.terms for step in term.chain if isinstance(step, Sum))
+        for axis in [*(axis for step in steps for axis in step.source), *of.shape]:
+            is_rows = axis >= MIN_ROWS and self.constants.row_axes(axis)
+            if is_rows and (multiple := _number(node) / axis) in (1, 2):
+                return Form.filled(Coefficient(multiple, ((length_of(axis), 1),)), of.shape)
+        return self.form(node, of.shape)
 
     def _affine(self, node: cp.Expression) -> Form | None:
         if (inner := trees.unbroadcast(node)) is not node:
@@ -98,15 +131,20 @@ class Parser:
             return -self.form(arguments[0])
         if kinds & {"conj", "Wrap"} or trees.exponent_of(node) == 1:
             return self.form(arguments[0])
-        if "transpose" in kinds and getattr(node, "axes", None) in (None, (1, 0)):
+        if "transpose" in kinds and node.ndim <= 2 and _swaps_axes(node):
             u = self.form(arguments[0])
             return u.apply(Transpose(u.shape, u.shape[::-1])) if node.ndim == 2 else u
         if kinds & {"multiply", "DivExpression"}:
             return self._scaled(node, shape, -1 if "DivExpression" in kinds else 1)
-        if not node.variables():
+        if not node.variables() and not self._keeps_names(node):
             return None
         if "MulExpression" in kinds:
             return self._product(*arguments)
+        if "Trace" in kinds or ("diag_mat" in kinds and not node.k):
+            diagonal = self.form(arguments[0]).diagonal()
+            return diagonal.sum() if "Trace" in kinds else diagonal
+        if "diag_vec" in kinds and not node.k:
+            return self.form(arguments[0]).reshaped(node.shape[:1]).as_diagonal()
         if "Sum" in kinds:
             return self.form(arguments[0]).sum(trees.axis_of(node))
         if "reshape" in kinds:
@@ -117,22 +155,45 @@ class Parser:
         if is_index and arguments[0].ndim == 1 and len(long_axes(shape)) < 2:
             entries = np.ravel(node.numeric([np.arange(arguments[0].size)])).astype(int)
             short = len(entries) <= LONGEST_INDEX or (np.diff(entries) == 1).all()
-            if short and len(set(entries)) == len(entries):
+            if (short or self.is_for_reading) and len(set(entries)) == len(entries):
                 u = self.form(arguments[0])
                 return u.apply(Pick(u.shape, symbolic(entries.shape), tuple(entries.tolist())))
         return None
 
+    def _keeps_names(self, constant: cp.Expression) -> bool:
+        """Whether it is to be read as the product or the slice that it is, and not as its value."""
+        is_named = any(getattr(leaf, "_name", None) for leaf in trees.leaves(constant))
+        return self.is_for_reading and is_named and not constant.parameters()
+
     def _scaled(self, node: cp.Expression, shape: Shape, power: int) -> Form | None:
-        left, right = (self.form(argument, shape) for argument in node.args)
+        left = self.form(node.args[0], shape)
+        right = self.form(node.args[1], shape) if power > 0 else self.divisor(node.args[1], left)
+        if power > 0 and self._is_reciprocal(node.args[0]):
+            return right.times(
+                self.divisor(cp.Constant(round(1 / _number(node.args[0]))), right), -1
+            )
         if power > 0 and (not right.is_constant or (left.is_constant and left.unspread)):
             left, right = right, left
-        if not right.is_constant or (left.is_constant and not right.unspread):
+        if not right.is_constant:
+            return None
+        if left.is_constant and not right.unspread and not self._keeps_names(node):
             return None
         return left.times(right, power)
+
+    def _is_reciprocal(self, factor: cp.Expression) -> bool:
+        """Whether it is 1/n for n rows, and not a round number such as a C of 0.01 as well."""
+        if not (number := _number(factor)) or number < 0 or number == round(number, 6):
+            return False
+        count = round(1 / number)
+        is_rows = self.constants.row_axes(count) or self.constants.row_axes(count / 2)
+        return self.is_for_reading and bool(is_rows) and number == 1 / count
 
     def _product(self, left: cp.Expression, right: cp.Expression) -> Form | None:
         if left.variables() and right.variables():
             return None
+        if type(left).__name__ == "MulExpression" and not left.variables():
+            if self._keeps_names(left) and left.args[1].ndim == 2:  # (AB)u is A(Bu)
+                return self.form(left.args[0] @ (left.args[1] @ right))
         on_left = not left.variables()
         constant, u = (left, self.form(right)) if on_left else (right, self.form(left))
         if constant.ndim == 1 == len(u.shape):
@@ -158,13 +219,11 @@ class Parser:
         return u.apply(Product(u.shape, target, matrix, transposed, on_left)) * scalar
 
     def _nonlinear(self, node: cp.Expression) -> Form | None:
-        for atom in ATOMS.values():
-            if trees.kinds(node).intersection(atom.classes):
-                if atom.read is None:
-                    return atom(self.form(node.args[0]), axis=trees.axis_of(node))
-                if found := atom.read(node, self):
-                    return found
-        return None
+        if (atom := record_of(node)) is None:
+            return None
+        if atom.read is None:
+            return atom(self.form(node.args[0]), axis=trees.axis_of(node))
+        return atom.read(node, self)
 
     def _by_jacobian(self, node: cp.Expression) -> Form | None:
         """Any other affine atom, as a sparse matrix times each of its arguments."""
@@ -175,7 +234,8 @@ class Parser:
         total = Form((), symbolic((node.size,)))
         for argument, block in parts:
             J = sparse.csr_array(as_matrix(block))
-            meaning = f"the matrix of {type(node).__name__.replace('special_', '')}"
+            name = type(node).__name__.lower().replace("special_", "").replace("index", "indexing")
+            meaning = f"the matrix that does the problem's {name}, on entries in column order"
             u = self.form(argument).reshaped((argument.size,))
             matrix = Symbol("constant", total.shape + u.shape, ("S",), J, meaning=meaning)
             matrix.sign = int(J.min() >= 0)
