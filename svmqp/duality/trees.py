@@ -118,7 +118,7 @@ def diagonal_of(constant: cp.Expression) -> Array | None:
 def has_labelled_rows(problem: cp.Problem) -> bool:
     """Whether it looks like an SVM, whose multipliers have letters of their own."""
     for leaf in leaves(problem):
-        if "Scores" in kinds(leaf) or getattr(leaf, "_name", None) == "X" and leaf.is_constant():
+        if "Scores" in kinds(leaf) or (getattr(leaf, "_name", None) == "X" and leaf.is_constant()):
             return True
         is_vector = isinstance(leaf, cp.Constant) and leaf.size > 2 and leaf.size in leaf.shape
         if is_vector and np.array_equal(np.unique(dense(leaf.value)), [-1, 1]):

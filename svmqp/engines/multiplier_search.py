@@ -52,7 +52,7 @@ class Bound:
 
 def _bound(model: Model) -> Bound | None:
     """The one such constraint of a formulation. Explicit features leave a norm to screening."""
-    if not isinstance(model, Formulation):
+    if not isinstance(model, Formulation) or model.epigraph.has_matrix_cones:
         return None
     found, has_kernel = [], not all(f.is_explicit for f in model.bases)
     for name, stated in model.epigraph.stated.items():

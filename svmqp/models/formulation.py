@@ -150,7 +150,7 @@ class Formulation(Model):
         return cp.Problem(cp.Minimize(sum(others, first)), [*self.constraints])
 
     @property
-    def epigraph(self) -> Epigraph | None:
+    def epigraph(self) -> Epigraph:
         return self._read()
 
     # The rows, as far as the problem shows them.

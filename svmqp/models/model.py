@@ -14,7 +14,6 @@ from svmqp.certify.certificate import CONIC_TOLERANCE, TOLERANCE
 from svmqp.data.training import DaskData, TrainingData
 from svmqp.display import Displayed
 from svmqp.duality import trees
-from svmqp.duality.constraints import has_matrix_cones
 from svmqp.duality.dualised import Dualised
 from svmqp.duality.expressions import as_problem
 from svmqp.duality.labels import Labels
@@ -99,9 +98,7 @@ class Model(Displayed):
         """The primal in numbers, at its Parameters' present values, if engines are to read it."""
         return None
 
-    def _read(self) -> Epigraph | None:
-        if has_matrix_cones(self.statement):
-            return None
+    def _read(self) -> Epigraph:
         trees.require_values(parameters := self.statement.parameters())
         now = [np.asarray(dense(parameter.value)).tobytes() for parameter in parameters]
         then, form = vars(self).get("_last_read", (None, None))

@@ -15,7 +15,7 @@ import numpy as np
 from svmqp.arrays import Array
 from svmqp.duality import trees
 from svmqp.duality.cones import Cone
-from svmqp.duality.constraints import all_constraints, sides
+from svmqp.duality.constraints import all_constraints, has_matrix_cones, sides
 from svmqp.duality.linear_maps import LinearMap
 from svmqp.duality.quadratics import with_squares
 from svmqp.functions import Norm
@@ -66,6 +66,7 @@ class Stated:
 class Epigraph:
     def __init__(self, problem: cp.Problem, reader: Reader) -> None:
         self.problem, self.reader = problem, reader
+        self.has_matrix_cones = has_matrix_cones(problem)  # which no block can hold
         self.curvature: dict[Source, Array] = {}
         self.weights: dict[Source, Array] = {}
         self.auxiliary: dict[Unknown, list[Block]] = {}
@@ -87,7 +88,7 @@ class Epigraph:
 
     @property
     def is_quadratic(self) -> bool:
-        return not any(isinstance(source, Curved) for source in self.sources)
+        return not (self.has_matrix_cones or any(isinstance(s, Curved) for s in self.sources))
 
     @property
     def unknowns(self) -> list[Unknown]:

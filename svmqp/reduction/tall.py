@@ -45,7 +45,7 @@ class Tall:
         self.stated = {n: s for n, s in form.stated.items() if s.constraint.size <= short}
         self.left.drop([b for s in self.stated.values() for b in s.blocks if b in self.left.blocks])
         self.blocks = [*self.left.blocks]
-        if form.curvature or not 0 < len(self.blocks) <= MAX_GROUPS:
+        if form.curvature or form.has_matrix_cones or not 0 < len(self.blocks) <= MAX_GROUPS:
             raise Unreducible
         if any(block.is_equality or not block.affine.maps for block in self.blocks):
             raise Unreducible

@@ -49,7 +49,9 @@ def over(index, body, at):
     for value in range(1000):
         try:
             found.append(body(at | {index: value}))
-        except OutOfRange:
+        except OutOfRange as error:
+            if index not in error.args:
+                raise
             return found
     raise AssertionError(f"Nothing is indexed by {index}.")
 
@@ -118,13 +120,16 @@ class Reader:
             exponent = self.primary()
             return lambda u, at: np.float_power(u, exponent(at))
         if found := self.take(f"[{SUB}]+"):
-            return lambda u, at: entry(u, [at[INDICES[letter]] for letter in found[0]])
+            return lambda u, at: self.entry(u, [INDICES[letter] for letter in found[0]], at)
         if found := self.take(r"\[([^]∈]+)\]"):
-            return lambda u, at: entry(u, [self.key(key, at) for key in found[1].split(", ")])
+            return lambda u, at: self.entry(u, found[1].split(", "), at)
         return None
 
-    def key(self, key, at):
-        return slice(None) if key == ":" else int(key) if key.isdigit() else (self.values | at)[key]
+    def entry(self, u, keys, at):
+        if past := [key for key, length in zip(keys, np.shape(u)) if at.get(key, 0) >= length]:
+            raise OutOfRange(*past)
+        known = self.values | at | {":": slice(None)}
+        return u[tuple(int(key) if key.isdigit() else known[key] for key in keys)]
 
     def listed(self, closing, closer=""):
         items = [self.sum(closer)]
@@ -149,7 +154,7 @@ class Reader:
         if self.take(r"\("):
             self.follows_a_dot = False
             items = self.listed(")")
-            return lambda at: np.array(own) if len(own := items(at)) > 1 else own[0]
+            return lambda at: np.hstack(own) if len(own := items(at)) > 1 else own[0]
         if self.take("⟨"):
             items = self.listed("⟩")
             return lambda at: np.sum(np.multiply(*items(at)))
@@ -173,12 +178,6 @@ class Reader:
             items = self.listed(")")
             return lambda at: value(*items(at))
         return lambda at: value
-
-
-def entry(u, keys):
-    if any(isinstance(key, int) and key >= length for key, length in zip(keys, np.shape(u))):
-        raise OutOfRange
-    return u[tuple(keys)]
 
 
 def sides_of(text, values):

@@ -1,6 +1,7 @@
 """Every printed formula is read back from its text, and evaluated at numbers."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -104,7 +105,7 @@ def moved(values, seed):
 
 def assert_holds(one, values):
     sides = [evaluate(part, values) for part in one.parts]
-    for left, right in zip(sides, sides[1:]):
+    for left, right in pairwise(sides):
         excess = {"=": abs(left - right), "≤": left - right}.get(
             RELATIONS[one.layout], right - left
         )

@@ -57,7 +57,7 @@ class Semidefinite(Curved):
         return bool(self._places[0][-1] < MAX_POLISHED)
 
     def split(self, theta: Array, start: tuple[Array, Array], k: int) -> tuple[Array, list[tuple]]:
-        """The derivative of a matrix's positive part has Daleckii and Krein's divided differences."""
+        """A positive part's derivative has Daleckii and Krein's divided differences."""
         if not self._is_polished:
             return super().split(theta, start, k)
         (i, j), sign, rows = self._places, (-1) ** k, self.rows[0]

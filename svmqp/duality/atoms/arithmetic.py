@@ -40,7 +40,7 @@ def _simpler_quotient(u: Form, divisor: Form) -> Form | None:
     return None if (top, bottom) == (u, divisor) else OVER(top, bottom) * (above / below)
 
 
-TIMES = Atom("multiply", "", "", value=np.multiply)
+TIMES = Atom("multiply", "", "", value=lambda a, u: np.where(a == 0, 0, a * u))  # as in 0 log 0
 OVER: Atom = Atom(
     "divide",
     "",

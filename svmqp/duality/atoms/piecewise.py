@@ -65,7 +65,7 @@ def _read_maximum(node: cp.Expression, reader: Reader) -> Form:
     pieces = [reader.form(argument, shape) * sign for argument in node.args]
     if len(nonzero := [piece for piece in pieces if piece.terms]) == 1:
         return POS(*nonzero) * sign
-    return (len(pieces) == 2 and _as_pinball(*pieces) or MAXIMUM(*pieces)) * sign
+    return ((len(pieces) == 2 and _as_pinball(*pieces)) or MAXIMUM(*pieces)) * sign
 
 
 def _min(f: Call, c: Form, new: NewMultiplier) -> Conjugate:

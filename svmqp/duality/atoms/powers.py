@@ -187,7 +187,7 @@ ABS_POWER: Atom = Atom(
     is_nonnegative=True,
     needs_parentheses=True,
 )
-SIGNED_POWER = Atom(
+SIGNED_POWER: Atom = Atom(
     "signed_power",
     "(sign({0})∘|{0}|^{1:p})",
     r"\left(\mathrm{{sign}}\left({0}\right)\circ\left|{0}\right|^{{{1}}}\right)",

@@ -77,7 +77,7 @@ LOG_DET: Atom = Atom(
     is_of_matrices=True,
     has_perspective=False,
 )
-INVERSE = Atom(
+INVERSE: Atom = Atom(
     "inverse",
     "{0:p}⁻¹",
     "{{{0:p}}}^{{-1}}",

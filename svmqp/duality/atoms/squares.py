@@ -144,7 +144,7 @@ QUAD_FORM: Atom = Atom(
     ),
     simplify=lambda u, P: _simpler_form(QUAD_FORM, u, P),
     gradient=lambda u, P: APPLIED(u, P) * 2,
-    inverse_gradient=lambda t, P: SOLVE(t, P) * 0.5,
+    inverse_gradient=lambda t, P: SOLVE(t * 0.5, P),
     value=lambda u, P: u @ P @ u,
     expansion=(
         "cp.quad_form({0}, cp.psd_wrap({1}))",
@@ -176,7 +176,7 @@ SOLVE: Atom = Atom(
     is_of_matrices=True,
     needs_parentheses=True,
 )
-APPLIED = Atom(
+APPLIED: Atom = Atom(
     "matmul",
     "{1:p}{0:p}",
     "{1:p} {0:p}",
@@ -185,7 +185,7 @@ APPLIED = Atom(
     is_of_matrices=True,
     needs_parentheses=True,
 )
-BILINEAR = Atom("bilinear", "", "", value=lambda u, v, P: u @ P @ v, is_reduction=True)
+BILINEAR: Atom = Atom("bilinear", "", "", value=lambda u, v, P: u @ P @ v, is_reduction=True)
 HUBER: Atom = Atom(
     "huber",
     "huber({all})",

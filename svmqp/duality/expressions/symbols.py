@@ -35,7 +35,7 @@ class Symbol:
     gram_of: "tuple[Symbol, Symbol] | None" = None  # the points whose inner products it holds
     owner: "tuple[Symbol, int] | None" = None  # of a length: an array, and the axis that has it
     name: str = ""
-    # Names for what is made of it: diag(y), a row of a matrix, and that row's feature map and kernel.
+    # Of what is made of it: diag(y), a matrix's row, and that row's feature map and kernel.
     names: dict[Literal["diagonal", "row", "map", "kernel"], str] = field(default_factory=dict)
     serial: int = field(default_factory=lambda: next(_serials))
 

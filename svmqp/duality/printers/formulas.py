@@ -14,6 +14,7 @@ from svmqp.duality.printers.writing import SUM, Piece, Style, Writer
 MAX_LISTED = 8  # symbols under a min or a max
 LINE_WIDTH = 84  # characters of text, past which a sum goes on in the next row
 BREAK = "\0"  # where it may
+TEXT = Notation("text")
 
 
 class Layout(Enum):
@@ -40,7 +41,8 @@ class Layout(Enum):
     VECTOR = "{} = ({})", "{} = ({})"
     WEAK_DUALITY = (
         "{0}p* = min over {1} max over {2} of {3}  ≥  max over {2} min over {1} of {3} = {0}d*",
-        r"{0}p^* = \min_{{{1}}}\ \max_{{{2}}}\ {3} \;\ge\; \max_{{{2}}}\ \min_{{{1}}}\ {3} = {0}d^*",
+        r"{0}p^* = \min_{{{1}}}\ \max_{{{2}}}\ {3} \;\ge\; "
+        r"\max_{{{2}}}\ \min_{{{1}}}\ {3} = {0}d^*",
     )
 
 
@@ -81,7 +83,7 @@ Part = Form | Symbol | list[Symbol] | Words | str
 class Formula:
     layout: Layout
     parts: tuple[Part, ...]
-    notation: Notation = Notation("text")
+    notation: Notation = TEXT
     lead: Lead = Lead.NONE
     label: Symbol | None = None  # a constraint's multiplier
     has_range: bool = True

@@ -12,7 +12,7 @@ from svmqp.duality.printers.notation import Notation
 from svmqp.duality.printers.sums import Sums
 
 MAX_SHOWN = 6  # entries of a vector or members of a set
-NOTATIONS = {
+NOTATIONS: dict[str, tuple] = {
     "identity": ("{} is the identity matrix", Words("I", "I")),
     "placing": (
         "{} is the matrix that puts a vector's entries at the given places, and zeros elsewhere",

@@ -101,7 +101,9 @@ class Notation(Writer):
         divisor, head = outside * (-1 if negative else 1), _head(terms[0])
         if not head:
             leaf = terms[0].leaf
-            body = self.call(leaf) if isinstance(leaf, Call) else leaf and self.symbol(leaf)
+            if leaf is None:
+                return negative, self._scaled(outside, None)
+            body = self.call(leaf) if isinstance(leaf, Call) else self.symbol(leaf)
             return negative, self._scaled(outside, body)
         inside = (Term(t.coefficient / divisor, t.chain[len(head) :], t.leaf) for t in terms)
         u = Form(tuple(inside), head[-1].source)

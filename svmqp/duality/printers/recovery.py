@@ -23,7 +23,9 @@ def recovery_lines(book: Textbook, grams: Grams) -> list[Line]:
     for x in book.primal.symbols("primal"):
         own = [*recovery.offsets(x)][:MAX_OFFSETS]
         if (value := recovery.formula(x)) is not None:
-            by_formula.append(shown(formula(Layout.EQUAL, Form.of(x), value)))
+            equation = formula(Layout.EQUAL, Form.of(x), value)
+            by_formula += [shown(equation)] * recovery.is_unique(x)
+            others += [sentence("One solution is {}.", equation)] * (not recovery.is_unique(x))
         elif own:
             is_tied = any(offset.value.uses(other) for offset in own for other in tied)
             offsets += [] if is_tied else _from_tight_rows(x, own, grams)
@@ -88,23 +90,21 @@ def _elsewhere(t: Tight) -> list[Formula]:
 
 
 def _as_multiplier(book: Textbook, recovery: Recovery, x: Symbol) -> list[Line]:
-    """L is g plus x times the derivative, so moving that equation moves the optimum at the rate x."""
+    """L is g plus x times the derivative, so moving that equation moves the optimum at rate x."""
     part = next(part for part in book.function.parts if part.variable is x)
     if part.at is None and part.curved.terms:
-        return [
-            sentence(
-                "The dual's own variable {} solves the primal's stationarity, so if only one does, it is the primal's.",
-                x,
-            )
-        ]
+        return [sentence("The primal's {} is among the optimal values of the dual's own.", x)]
     if part.at is not None and part.is_unique:
-        value = formula(Layout.EQUAL, Form.of(x), recovery.final(part.at))
-        return [sentence("Wherever nothing is divided by 0, stationarity gives {}.", value)]
+        found = formula(Layout.EQUAL, Form.of(x), recovery.final(part.at))
+        return [sentence("Wherever nothing is divided by 0, stationarity gives {}.", found)]
     if part.curved.terms:
         return [sentence("{} solves its stationarity equation and the constraints.", x)]
     (equation,) = part.conditions
     sign = "" if equation.orientation < 0 else "minus "
-    words = f"{{}} is {sign}the multiplier of {{}}, which is the rate at which the dual's optimum improves as that right side rises."
+    words = (
+        f"{{}} is {sign}the multiplier of {{}}. That multiplier is the rate at which the dual's "
+        "optimum improves as the right side rises."
+    )
     lines = [sentence(words, x, formulas.comparison(*equation.balanced))]
     for new in book.function.introduced:
         if new.argument.uses(x) and (value := recovery.formula(new.variable)) is not None:

@@ -243,9 +243,9 @@ class Lecture:
 
     def _kernel(self) -> list[Line]:
         if others := [space.points[0] for space in self.spaces if not space.kernelises]:
-            words = (
-                "The dual does not kernelise: it needs more of {} than the rows' inner products."
-            )
+            own = "its" if len(others) == 1 else "their"
+            words = f"The dual does not kernelise: it needs more of {{}} than {own} rows'"
+            words += " inner products."
             return [sentence(words, others)]
         grams = [*self._grams.matrices.values()]
         if not grams:
@@ -254,13 +254,11 @@ class Lecture:
             named, what = [Formula(Layout.ALONE, (Form.of(K),), at="ij") for K in grams], ""
         else:
             named = [
-                formula(
-                    Layout.EQUAL, formulas.name_of(K.name), K.definition or ""
-                )
-                for K in grams
+                formula(Layout.EQUAL, formulas.name_of(K.name), K.definition or "") for K in grams
             ]
             what = ", the Gram matri" + ("ces" if len(grams) > 1 else "x")
-        words = f"The dual kernelises: it needs only the rows' inner products{what} {listed(len(grams))}"
+        words = "The dual kernelises: it needs only the rows' inner products"
+        words += f"{what} {listed(len(grams))}"
         if vectors := [s for space in self.spaces for s in space.points if len(s.shape) == 1]:
             return [sentence(words + ", and the inner products with {}.", *named, vectors)]
         return [sentence(words + ".", *named)]
@@ -333,7 +331,9 @@ def _minimised(part: Part) -> list[Line]:
         words = "The equation for {} may have many solutions, so the dual keeps {}. At any of them,"
         return [sentence(words, x, x), shown(formula(Layout.EQUAL, part.terms, part.least))]
     words = "The equation for {} gives {}." if part.is_unique else "One solution for {} is {}."
-    words = words if part.is_always_defined else f"Wherever nothing is divided by 0, {words.lower()}"
+    words = (
+        words if part.is_always_defined else f"Wherever nothing is divided by 0, {words.lower()}"
+    )
     solution = formula(Layout.EQUAL, Form.of(x), part.at)
     return [
         sentence(words + " Substitute that into its terms:", x, solution),

@@ -1,4 +1,4 @@
-"""Replace each atom that has no record by CVXPY's own cone form of it: variables and constraints."""
+"""Replace each atom that has no record by the variables and constraints of CVXPY's cone form."""
 
 import warnings
 from dataclasses import replace

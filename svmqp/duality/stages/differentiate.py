@@ -71,12 +71,13 @@ class DualFunction:
         variables, own = primal.symbols("primal"), dict[Symbol, Linearised]()
         for variable in variables:
             _add_up_quadratics(L, variable)
-        for term in sorted(_smooth_terms(L), key=lambda t: (not _is_firm(t, L.weights[t]), not _is_bare(t))):
-            weight, variable = L.weights.pop(term), _variable_of(term)
-            if variable and not _is_bare(term) and _may_be_flat(term, weight, variable):
-                variable = None
-            if variable and variable not in own and weight.terms:
-                own[variable] = Linearised.of(term, weight)
+        for term in sorted(
+            _smooth_terms(L), key=lambda t: (not _is_firm(t, L.weights[t]), not _is_bare(t))
+        ):
+            weight, x = L.weights.pop(term), _variable_of(term)
+            is_direct = x and x not in own and (_is_bare(term) or not _may_be_flat(term, weight, x))
+            if x and is_direct and weight.terms:
+                own[x] = Linearised.of(term, weight)
             elif weight.terms:
                 own |= found._introduce(term, weight)
         for variable in dict.fromkeys([*variables, *own]):

@@ -193,11 +193,12 @@ def _drop_to_a_maximum(dual: Program) -> Elimination | None:
         bounds, gain = [r for r in dual.relations if r.excess.uses(z)], trends(dual.objective, z)
         if len(bounds) != 1 or bounds[0].cone is not Cone.NONNEGATIVE or gain not in ({1}, {-1}):
             continue
-        own, rest = bounds[0].excess.split(lambda term: term.leaf is z)
-        is_alone = own.shape and len(own.terms) == 1 and (own.unspread or own).terms[0].chain == ()
+        rest = substituted(excess := bounds[0].excess, z, Form((), ()))
+        own = excess - rest
+        is_alone = own.shape and own.unspread and [t.leaf for t in own.terms] == [z]
         is_linear = not any(u.uses(z) for call in dual.objective.calls() for u in call.arguments)
         k = own.terms[0].coefficient if is_alone else None
-        if k and k.is_nonzero and {k.sign} == gain and is_linear and not rest.uses(z):
+        if k and k.is_nonzero and {k.sign} == gain and is_linear:
             is_negative = all(term.coefficient.number < 0 for term in rest.terms)
             value = (MIN(-rest) if is_negative else -MAX(rest)) * k.inverse
             dual.relations.remove(bounds[0])

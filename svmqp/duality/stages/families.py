@@ -100,7 +100,7 @@ def _skeleton(node: trees.Node) -> Hashable:
         is_number = isinstance(node, cp.Constant) and not getattr(node, "_name", None)
         return node.shape if is_number else id(node)
     data = () if _is_index(node) or isinstance(node, cp.Constraint) else node.get_data()
-    return type(node), node.shape, str(data), *map(_skeleton, node.args)
+    return type(node).__name__, node.shape, str(data), tuple(map(_skeleton, node.args))
 
 
 def _is_index(node: trees.Node) -> bool:

@@ -100,7 +100,8 @@ class Lagrangian:
     def _linearise(self, term: Call, weight: Form) -> None:
         u = term.arguments[0]
         if is_around_a_centre(term):
-            return self.add(weight, multiplied_out(term))
+            self.add(weight, multiplied_out(term))
+            return
         if term.atom is SQUARE and weight.is_constant and (u.symbol or not weight.is_positive):
             copy = Symbol("dual", u.shape, ("r",))
             self.stand_ins[copy], r = u, Form.of(copy)

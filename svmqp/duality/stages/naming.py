@@ -66,6 +66,8 @@ def name_symbols(primal: Program, others: list[Form], stand_ins: dict[Symbol, Fo
     found = dict.fromkeys([*multipliers, *(s for form in forms for s in form.symbols())])
     symbols = [s for s in found if s not in copies and s.kind != "length" and not _is_short(s)]
 
+    has_rows = bool(data) or any(s.is_labels and s.shape[0] > 2 for s in symbols)
+
     def precedence(s: Symbol) -> tuple[int, ...]:
         """Users' names go first, and then the largest matrix is the one that is called X."""
         is_known = s in labelled or (s.is_labels and s.wanted == ("y",))
@@ -78,7 +80,7 @@ def name_symbols(primal: Program, others: list[Form], stand_ins: dict[Symbol, Fo
 
     for symbol in sorted(symbols, key=precedence):
         is_ours = not symbol.is_given and symbol not in labelled
-        symbol.name = names.new(*_wanted(symbol, is_ours, bool(data)))
+        symbol.name = names.new(*_wanted(symbol, is_ours, has_rows))
     for copy, variable in copies.items():
         copy.name = variable.name
     steps = (step for form in forms for term in form.walk() for step in term.chain)

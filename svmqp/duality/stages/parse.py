@@ -191,9 +191,9 @@ class Parser:
     def _product(self, left: cp.Expression, right: cp.Expression) -> Form | None:
         if left.variables() and right.variables():
             return None
-        if type(left).__name__ == "MulExpression" and not left.variables():
-            if self._keeps_names(left) and left.args[1].ndim == 2:  # (AB)u is A(Bu)
-                return self.form(left.args[0] @ (left.args[1] @ right))
+        is_product = type(left).__name__ == "MulExpression" and not left.variables()
+        if is_product and self._keeps_names(left) and left.args[1].ndim == 2:  # (AB)u is A(Bu)
+            return self.form(left.args[0] @ (left.args[1] @ right))
         on_left = not left.variables()
         constant, u = (left, self.form(right)) if on_left else (right, self.form(left))
         if constant.ndim == 1 == len(u.shape):

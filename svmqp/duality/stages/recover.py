@@ -29,7 +29,7 @@ class Tight:
 
 @dataclass(frozen=True)
 class Offset:
-    """A variable that is the same in every row, such as b. It is `value` wherever a row is tight."""
+    """A variable that is the same in every row, such as b. It is `value` at any tight row."""
 
     spread: Form
     value: Form
@@ -49,15 +49,18 @@ class Recovery:
         is_representer = not any(part.at.calls())
         return self.final(part.at) if part.is_unique or is_representer else None
 
+    def is_unique(self, variable: Symbol) -> bool:
+        return any(part.variable is variable and part.is_unique for part in self.function.parts)
+
     def floors(self, variable: Symbol) -> dict[Relation, Form]:
         """A slack's lower bounds, if nothing gains from its being larger. Otherwise none."""
-        primal, found = self.function.L.primal, {}
+        primal, found = self.function.L.primal, dict[Relation, Form]()
         if not trends(primal.objective, variable) <= {1}:
             return {}
         for relation in (r for r in primal.relations if r.excess.uses(variable)):
             trend, floor = trends(relation.excess, variable), solved(relation.excess, variable)
             if relation.cone is not Cone.NONNEGATIVE or not (
-                trend == {1} or trend == {-1} and floor
+                trend == {1} or (trend == {-1} and floor)
             ):
                 return {}
             found |= {relation: floor} if trend == {-1} and floor else {}
