@@ -42,7 +42,10 @@ def _explain_infeasible(forms: Forms) -> None:
 
 def _farkas(forms: Forms, named: dict[str, cp.Constraint]) -> dict[str, Array]:
     """The multipliers that show these constraints to be infeasible, less those that are 0."""
-    form = forms.only(named.values())
+    # CVXPY loses track of a semidefinite constraint, but not of an equation for its slack.
+    slacks = {name: cp.Variable(c.shape) for name, c in named.items() if isinstance(c, cp.PSD)}
+    named = named | {name: slack == named[name].args[0] for name, slack in slacks.items()}
+    form = forms.only([*named.values(), *(slack >> 0 for slack in slacks.values())])
     z = proofs.feasibility(form.program)[1] if named else None
     found = {} if z is None else {name: form.multiplier(c, z) for name, c in named.items()}
     return {name: multiplier for name, multiplier in found.items() if multiplier.any()}

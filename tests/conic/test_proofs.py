@@ -18,6 +18,7 @@ from svmqp.duality.stages.parse import Parser
 from svmqp.duality.trees import value_at
 from svmqp.models import as_model
 from tests.compositions import in_units, unit
+from tests.convex import WITH_RECORDS
 from tests.support import blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -260,3 +261,28 @@ def test_of_optima_that_reach_to_infinity_a_near_one_is_given(seed):
     result = solve_pair(model, 1e-8, both=False)[0]
     assert result.ok and abs(result.solution.b) < 1
     assert result.p == pytest.approx(svmqp.solve(model).certificate.p, rel=1e-8)
+
+
+def test_a_semidefinite_constraint_is_named_if_it_is_part_of_the_clash():
+    S = cp.Variable((2, 2), symmetric=True, name="S")
+    with pytest.raises(svmqp.InfeasibleError, match="c0, c1") as caught:
+        svmqp.check(minimum(cp.trace(S), S >> 0, S[0, 0] == -1, S[1, 1] <= 7))
+    assert caught.value.multipliers.keys() == {"c0", "c1"}
+    assert caught.value.multipliers["c0"] == pytest.approx(np.diag([1, 0]))
+
+
+def test_an_audit_rejects_a_matrix_that_is_not_semidefinite():
+    S = cp.Variable((2, 2), symmetric=True, name="S")
+    problem = minimum(S[0, 1], S >> 0, cp.diag(S) == [1, 1e-12])
+    right, wrong = (np.array([[1, entry], [entry, 1e-12]]) for entry in (-1e-6, -2e-6))
+    assert svmqp.audit(problem, S=right).ok
+    assert not svmqp.audit(problem, S=wrong).kkt["primal feasibility: c0"].ok
+
+
+@pytest.mark.parametrize("name", ["SDP", "ellipsoid", "nuclear", "entropy", "geo_mean", "p-norm"])
+@pytest.mark.parametrize("factor", [1e-9, 1e9])
+def test_the_objectives_unit_does_not_matter_in_any_cone(name, factor):
+    problem = WITH_RECORDS[name]
+    objective = type(problem.objective)(factor * problem.objective.expr)
+    result = svmqp.check(cp.Problem(objective, problem.constraints))
+    assert result.ok and result.p == pytest.approx(factor * svmqp.check(problem).p, rel=1e-6)

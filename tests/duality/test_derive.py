@@ -46,7 +46,7 @@ def assert_derivation_is_right(problem):
     assert result.ok and result.p == optimum
     d, values = result.solution.model.dualised, result.solution.values
     by_id = {v.id: np.zeros(v.shape) for v in problem.variables()}
-    by_id |= {x.value.id: values[d.label(x)] for x in d.variables}
+    by_id |= {x.value.id: values[d.label(x)] for x in d.variables if d.label(x) in values}
     assert value_at(problem.objective.expr, by_id) == optimum
     assert "var" not in " ".join(
         f.text for s in derivation.steps for x in s.lines for f in x.formulas

@@ -121,7 +121,7 @@ def _rotated_cone(s: cp.Expression, a: cp.Expression, b: cp.Expression) -> cp.Co
 SQUARE: Atom = Atom(
     "square",
     "{0:p}²",
-    "{0:p}^2",
+    "{{{0:p}}}^2",
     _square,
     classes=("Power", "quad_over_lin", "QuadForm"),
     when=_is_square,
@@ -129,7 +129,13 @@ SQUARE: Atom = Atom(
     simplify=_simpler_square,
     gradient=lambda u: u * 2,
     inverse_gradient=lambda t: t * 0.5,
-    total=Atom("sum_squares", "‖{0}‖{F}²", r"\left\|{0}\right\|{F}^2", is_reduction=True),
+    total=Atom(
+        "sum_squares",
+        "‖{0}‖{F}²",
+        r"\left\|{0}\right\|{F}^2",
+        is_reduction=True,
+        needs_parentheses=True,
+    ),
     is_even=True,
     is_increasing=True,
     is_nonnegative=True,

@@ -41,7 +41,7 @@ def in_cone_form(statement: Statement) -> Statement:
 def _canonical(node: cp.Expression) -> tuple[cp.Expression, list[cp.Constraint]]:
     with warnings.catch_warnings(action="ignore"):
         bound, cones = Dcp2Cone().canonicalize_tree(node, False)
-    if not bound.is_affine():
+    if not bound.is_affine() or cp.Problem(cp.Minimize(0), cones).is_mixed_integer():
         raise InputError(f"No dual is derived for {type(node).__name__}, in {trees.brief(node)}.")
     return constraints.with_sign(bound, node), cones
 
