@@ -52,6 +52,13 @@ OF_VECTORS = [
     lambda u: cp.norm2(cp.pos(u)) + cp.square(cp.norm1(u)),
     lambda u: cp.max(cp.square(u)) + cp.max(cp.huber(u)),
     lambda u: cp.pos(cp.norm2(u) - 0.5) - cp.sum(cp.minimum(u, 1)),
+    lambda u: -cp.sum(cp.log(u + 4)),
+    lambda u: cp.sum(cp.kl_div(u + 4, 2)),
+    lambda u: -cp.sum(cp.sqrt(u + 4)),
+    lambda u: cp.sum(u**4),
+    lambda u: cp.pnorm(u, 3),
+    lambda u: cp.quad_over_lin(u, u[0] + 4),
+    lambda u: -cp.geo_mean(u + 4),
 ]
 OF_MATRICES = [
     lambda U: cp.sum(cp.norm(U, 2, axis=0)),

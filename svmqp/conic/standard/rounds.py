@@ -46,6 +46,8 @@ class Round:
             with np.errstate(all="ignore"):
                 mended = self.units.unscaled(on_equations(self.scaled, self.start))
             yield mended
+            if not all(cones.has_chart for cones in self.scaled.curved):  # which mending may leave
+                yield self.raw
 
     @property
     def steps(self) -> int:
