@@ -98,6 +98,8 @@ def _is_short(symbol: Symbol) -> bool:
 
 def _wanted(symbol: Symbol, is_ours: bool, has_rows: bool) -> Iterable[str]:
     if not (wanted := [name for name in map(_identifier, symbol.wanted) if name]):
+        if symbol.is_symmetric and length_of(symbol.shape[0]) is length_of(symbol.shape[1]):
+            return "K" * has_rows + "PQ"
         return SPARE_CONSTANTS[len(symbol.shape)] if symbol.kind == "constant" else "v"
     if is_ours and wanted[0] == "alpha" and not has_rows:
         return ("lambda", "nu", "eta") if symbol.sign else ("nu", "eta", "lambda")
