@@ -1,5 +1,6 @@
 """The commands about derivations: derive and verify."""
 
+import inspect
 import runpy
 import sys
 from collections.abc import Callable, Iterator
@@ -28,7 +29,7 @@ def derive(name: str, latex: bool, code: bool, sums: bool, as_json: bool) -> Non
     """Derive the dual of a built-in model, or of file.py:function.
 
     NAME may be c_svm, hard_margin, squared_hinge, nu_svm, logistic, svr, nu_svr, one_class, or a
-    variant in svmqp.gallery, such as l1_norm or robust. A function takes (X, y, C).
+    variant in svmqp.gallery, such as l1_norm or robust. A function takes (X, y, C), or nothing.
     """
     from svmqp.display import describe
 
@@ -122,6 +123,8 @@ def _stand_in_data(generator: Callable | None) -> tuple:
 def _derived(function: Callable, generator: Callable | None) -> "svmqp.Derivation":
     import cvxpy as cp
 
+    if not inspect.signature(function).parameters:
+        return svmqp.derive(function())
     X, y, C, *extra = _stand_in_data(generator)
     with suppress(Exception):  # as a Parameter, C keeps its name, but not every function takes one
         return svmqp.derive(function(X, y, cp.Parameter(name="C", pos=True, value=C), *extra))

@@ -110,6 +110,8 @@ class Oracle:
         counts = Counter(map(_likeness, d.constraints.values()))
         for symbol, relation in d.constraints.items():
             name, like, excess = d.label(symbol), _likeness(relation), relation.excess
+            if name in d.statement.auxiliary:
+                continue
             seen[like] += 1
             key = like if counts[like] >= FAMILY else relation.source.label or (like, seen[like])
             is_met = np.any(np.abs(self._at.value(excess)) <= EXACT * self._at.size(excess))

@@ -238,6 +238,8 @@ def test_the_command_derives_built_in_models_and_users_functions(tmp_path):
     file.write_text("from svmqp.gallery import sign\ndef broken(X, y, C):\n    return nothing\n")
     assert "cp.pos(" in run("derive", f"{file}:sign", "--code").stdout
     assert "mine.py, line 3: NameError" in run("derive", f"{file}:broken").stderr
+    file.write_text("from tests.convex import WITH_RECORDS\nplain = lambda: WITH_RECORDS['QP']\n")
+    assert "P⁻¹" in run("derive", f"{file}:plain").stdout
     assert run("derive", "nope").exit_code == 2
 
 

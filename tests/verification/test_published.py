@@ -117,3 +117,16 @@ def test_it_is_certified_and_its_published_dual_holds(primal, dual):
 )
 def test_a_slip_in_such_a_dual_is_found(primal, dual):
     assert svmqp.verify(primal, dual).status == "fails"
+
+
+def test_an_atom_without_a_record_is_verified_through_its_cone_form():
+    def primal(X, y, C):
+        w = cp.Variable(X.shape[1], name="w")
+        return soft_margin(cp.dotsort(cp.abs(w), [1]), X @ w, y, C)  # which is ‖w‖∞
+
+    def dual(X, y, C, norm=cp.norm1):
+        alpha, v, box = in_the_box(X, y, C)
+        return cp.Problem(cp.Maximize(cp.sum(alpha)), [*box, norm(v) <= 1])
+
+    assert svmqp.verify(primal, dual).status == "holds"
+    assert svmqp.verify(primal, lambda X, y, C: dual(X, y, C, cp.norm_inf)).status == "fails"

@@ -146,6 +146,7 @@ class Form:
         definition = scalar or self
         name = Symbol("constant", definition.shape, ("c",), definition=definition)
         name.sign, name.is_nonzero = definition.sign, definition.is_positive
+        name.is_symmetric = all(term.is_symmetric for term in definition.terms) and not scalar
         return Form.of(name).as_factor()
 
     @property

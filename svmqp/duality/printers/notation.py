@@ -23,7 +23,7 @@ LONGEST_TUPLE = 6  # a vector that is made entry by entry is written out up to t
 
 @dataclass(frozen=True)
 class Notation(Writer):
-    glossary: Glossary | None = None  # without one, sets of entries are written out
+    glossary: Glossary | None = None  # without one, sets and abbreviations are written out
 
     def note(self, symbol: Symbol | None, role: str = "") -> None:
         if self.glossary:
@@ -36,7 +36,7 @@ class Notation(Writer):
     def symbol(self, symbol: Symbol) -> Piece:
         if symbol.kind == "length":
             return self.atom(self.length(symbol.value))
-        if symbol.definition and not symbol.name:
+        if symbol.definition and not (symbol.name and self.glossary):
             return self.form(symbol.definition, whole=True)
         self.note(symbol)
         return self.name(symbol.name)

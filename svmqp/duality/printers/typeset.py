@@ -12,7 +12,7 @@ from svmqp.duality.printers.formulas import Line, Step
 
 COLUMNS = (
     "display:grid;grid-template-columns:max-content max-content;gap:.4em 0;"
-    "align-items:baseline;overflow-x:auto;padding:.3em 1em"
+    "align-items:baseline;justify-items:start;overflow-x:auto;padding:.3em 1em"
 )
 DOCUMENT = r"""\documentclass{article}
 \usepackage{amsmath}
@@ -44,7 +44,7 @@ class Steps:
         from latex2mathml.converter import convert
 
         def typeset(latex: str) -> str:
-            under = re.sub(r"\\(min|max)_", r"\\\1\\limits_", latex)
+            under = re.sub(r"\\(min|max|inf)_", r"\\\1\\limits_", latex)
             return convert(under, display="block") if latex.strip() else ""
 
         def display(formulas: list[str]) -> str:
