@@ -25,10 +25,7 @@ from svmqp.certify.pair import Pair, worst
 from svmqp.duality.cones import Cone
 from svmqp.duality.dualised import Dualised
 from svmqp.duality.expressions import Form, Measure, Relation, Values
-from svmqp.duality.printers.formulas import SENSES, Formula
-from svmqp.duality.printers.notation import Notation
-
-TEXT = Notation("text")
+from svmqp.duality.printers.formulas import SENSES, TEXT, Formula
 
 
 class Interiors(Protocol):

@@ -28,13 +28,12 @@ from svmqp.certify.certificate import (
 from svmqp.certify.pair import SAME_VALUE
 from svmqp.duality import trees
 from svmqp.duality.constraints import sides
-from svmqp.duality.printers.notation import Notation
+from svmqp.duality.printers.formulas import TEXT
 from svmqp.functions import Term
 from svmqp.reduction import Block, Candidate, Epigraph, Image, KernelValues, Source, Unknown
 from svmqp.reduction.epigraph import add_to
 
 SAMPLE = 1000  # rows of a matrix, from which the typical size of each column is taken
-TEXT = Notation("text")
 
 
 def certify(form: Epigraph, at: Candidate, tol: float) -> Certificate:

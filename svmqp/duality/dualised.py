@@ -52,7 +52,7 @@ class Dualised:
     @cached_property
     def constraints(self) -> dict[Symbol, Relation]:
         """The primal's constraints in their order, by their multipliers."""
-        return {relation.about: relation for relation in self.primal.relations if relation.about}
+        return self.primal.by_symbol
 
     @cached_property
     def curved_constraints(self) -> dict[Symbol, Relation]:
@@ -86,7 +86,7 @@ class Dualised:
     @cached_property
     def stationarity(self) -> dict[Symbol, Relation]:
         """The equation ∂L/∂x = 0 for each primal variable x."""
-        return {relation.about: relation for relation in self.full.dual.relations if relation.about}
+        return self.full.dual.by_symbol
 
     def label(self, symbol: Symbol) -> str:
         """The name by which the user knows a variable or a multiplier."""

@@ -31,9 +31,8 @@ class Statement:
     @property
     def parts(self) -> list[tuple[str, trees.Node]]:
         """The objective and each constraint, with words for it."""
-        own = self.constraints.values()
-        described = [(f"constraint {c.label or trees.brief(c)}", c) for c in own]
-        return [("the objective", self.objective), *described]
+        own = (self.objective, *self.constraints.values())
+        return [(trees.words_for(part), part) for part in own]
 
     def changed(self, change: Callable[[trees.Node], trees.Node]) -> "Statement":
         new = {name: change(constraint) for name, constraint in self.constraints.items()}

@@ -27,7 +27,7 @@ class Textbook:
         statement = in_cone_form(by_entries(in_families(convex)))
         primal = parse(statement, is_for_reading=True, names_numbers=names_numbers)
         function = DualFunction.of(primal)
-        named = {r.about for r in primal.relations if r.about} | {*function.L.stand_ins}
+        named = {*primal.by_symbol, *function.L.stand_ins}
         dual, eliminations = eliminated(function.program, named)
         forms = [function.collected, *function.program.forms(), *dual.forms()]
         return cls(
@@ -50,7 +50,7 @@ class Textbook:
     @property
     def multipliers(self) -> list[Symbol]:
         """All that the dual function depends on."""
-        own = [relation.about for relation in self.primal.relations if relation.about]
+        own = [*self.primal.by_symbol]
         own += [symbol for kink in self.function.L.linearised for symbol in kink.multipliers]
         return own + [new.multiplier for new in self.function.introduced]
 

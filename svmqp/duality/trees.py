@@ -50,6 +50,13 @@ def brief(node: Node) -> str:
     return text if len(text) <= 90 else f"{text[:44]} … {text[-44:]}"
 
 
+def words_for(part: cp.Constraint | cp.Minimize | cp.Maximize) -> str:
+    """What a message calls this part of a problem."""
+    if isinstance(part, cp.Constraint):
+        return f"constraint {part.label or brief(part)}"
+    return "the objective"
+
+
 def replaced(node: Node, substitutes: Mapping[int, cp.Expression]) -> Node:
     """A copy with expressions in place of the variables whose ids are given."""
     return node.tree_copy(

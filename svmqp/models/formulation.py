@@ -76,11 +76,8 @@ def minimize(
 
 
 def require_convex(part: cp.Constraint | cp.Minimize, name: str | None = None) -> None:
-    is_objective = isinstance(part, cp.Minimize)
-    name = name or (
-        "the objective" if is_objective else f"constraint {part.label or trees.brief(part)}"
-    )
-    trees.require_no_stray_broadcast(part.expr if is_objective else part, name)
+    name = name or trees.words_for(part)
+    trees.require_no_stray_broadcast(part.expr if isinstance(part, cp.Minimize) else part, name)
     if not with_true_curvature(part).is_dcp():
         unsigned = [p.name() for p in part.parameters() if not (p.is_nonneg() or p.is_nonpos())]
         hint = f" If {listing(unsigned)} cannot be negative, say so with nonneg=True." * bool(

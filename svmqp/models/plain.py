@@ -11,7 +11,6 @@ from svmqp.duality import trees
 from svmqp.duality.quadratics import with_true_curvature
 from svmqp.errors import InputError, listing
 from svmqp.functions import variables_in
-from svmqp.models.formulation import require_convex
 from svmqp.models.model import Model
 from svmqp.reduction import Epigraph
 
@@ -45,8 +44,10 @@ class PlainProblem(Model):
             return False
         if not with_true_curvature(self.problem).is_dcp():
             return False
-        for part in (self.problem.objective, *self.problem.constraints):
-            require_convex(part)
+        objective = self.problem.objective
+        trees.require_no_stray_broadcast(objective.expr, trees.words_for(objective))
+        for constraint in self.problem.constraints:
+            trees.require_no_stray_broadcast(constraint, trees.words_for(constraint))
         return True
 
     @property

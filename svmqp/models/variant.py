@@ -136,4 +136,4 @@ class Variant(Formulation, Composite):
 def _words(part: cp.Constraint | cp.Minimize) -> str:
     if isinstance(part, cp.Minimize):
         return f"the penalty {trees.brief(part.expr)}"
-    return f"constraint {part.label or trees.brief(part)}"
+    return trees.words_for(part)

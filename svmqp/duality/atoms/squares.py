@@ -30,9 +30,9 @@ def _square(f: Call, c: Form, new: NewMultiplier) -> Conjugate:
 
 
 def _is_square(node: cp.Expression) -> bool:
-    if "quad_over_lin" in kinds(node):
+    if "quad_over_lin" in kinds(node) or "QuadForm" in kinds(node):
         return not node.args[1].variables()
-    return not node.args[1].variables() if "QuadForm" in kinds(node) else exponent_of(node) == 2
+    return exponent_of(node) == 2
 
 
 def _read_square(node: cp.Expression, reader: Reader) -> Form:

@@ -78,6 +78,11 @@ class Program:
     def stated_objective(self) -> Form:
         return -self.objective if self.negated else self.objective
 
+    @property
+    def by_symbol(self) -> dict[Symbol, Relation]:
+        """The relations that are about a symbol, such as each constraint by its multiplier."""
+        return {relation.about: relation for relation in self.relations if relation.about}
+
     def forms(self) -> Iterator[Form]:
         yield self.objective
         for relation in self.relations:

@@ -112,7 +112,7 @@ class Lecture:
 
     @property
     def _multipliers(self) -> dict[Symbol, Relation]:
-        return {r.about: r for r in self.book.primal.relations if r.about}
+        return self.book.primal.by_symbol
 
     @property
     def _written(self) -> Form:

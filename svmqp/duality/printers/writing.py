@@ -22,8 +22,6 @@ WRITINGS = {
     "column": (ATOM, "{u}", "{u}", "{u}[:, None]"),
     "power": (PRODUCT, "{u:p}^{a}", "{{{u:p}}}^{{{a}}}", "{u:p}**{a}"),
     "squared": (PRODUCT, "{u:p}²", "{{{u:p}}}^2", "{u:p}**2"),
-    "left": (PRODUCT, "", "", "{a} @ {u:p}"),
-    "right": (PRODUCT, "", "", "{u:p} @ {a}"),
     "scaled": (TERM, "{a:p}∘{u:p}", r"{a:p}\circ {u:p}", "cp.multiply({a}, {u})"),
     "inner": (
         ATOM,

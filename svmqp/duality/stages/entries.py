@@ -13,7 +13,8 @@ LONGEST = 6
 
 
 def by_entries(statement: Statement) -> Statement:
-    nodes = [node for _, part in statement.parts for node in trees.nodes(part)]
+    parts = (statement.objective, *statement.constraints.values())
+    nodes = [node for part in parts for node in trees.nodes(part)]
     uses = Counter(node.id for node in nodes if isinstance(node, cp.Variable))
     picks = Counter(node.args[0].id for node in nodes if _is_entry(node))
     names, entries = dict(statement.variables), dict[tuple[int, int], cp.Variable]()

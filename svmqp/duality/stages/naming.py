@@ -60,7 +60,7 @@ def in_python(name: str) -> str:
 
 def name_symbols(primal: Program, others: list[Form], stand_ins: dict[Symbol, Form]) -> Names:
     forms, names, data = [*primal.forms(), *others], Names(), data_matrices(primal)
-    multipliers = [relation.about for relation in primal.relations if relation.about]
+    multipliers = [*primal.by_symbol]
     labelled = {*multipliers, *primal.symbols("primal")}
     copies = {copy: form.symbol for copy, form in stand_ins.items() if form.symbol}
     found = dict.fromkeys([*multipliers, *(s for form in forms for s in form.symbols())])

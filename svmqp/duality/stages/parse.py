@@ -32,9 +32,8 @@ def parse(
     parser = Parser(statement.variables, Constants(names_numbers), is_for_reading)
     constants = [leaf for leaf in trees.leaves(statement.problem) if isinstance(leaf, cp.Constant)]
     # Named arrays go first, so that their copies get their names, and then all that have rows.
-    named = [constant for constant in constants if getattr(constant, "_name", None)]
-    for constant in sorted(named, key=lambda constant: not constant.shape):
-        if constant.shape:
+    for constant in constants:
+        if constant.shape and getattr(constant, "_name", None):
             parser.form(constant)
     for constant in constants if is_for_reading else ():
         if constant.ndim == 2:
@@ -50,7 +49,7 @@ def parse(
         multiplier.sign = int(sign)
         left, right = (parser.form(side, multiplier.shape) for side in (left, right))
         program.relations.append(Relation(left, right, cone, multiplier, constraint))
-    for symbol in [*parser.variables.values(), *(r.about for r in program.relations if r.about)]:
+    for symbol in [*parser.variables.values(), *program.by_symbol]:
         symbol.is_given = symbol.wanted[0] in statement.given
     return program
 
