@@ -43,7 +43,7 @@ from .prediction.predictor import Predictor as Predictor
 from .results.proof import Proof as Proof
 from .results.result import Result as Result
 from .results.solution import Solution as Solution
-from .verification.verify import Verdict as Verdict
+from .verification.verdict import Verdict as Verdict
 from .verification.verify import verify as verify
 from .views.handout.page import report as report
 

@@ -14,6 +14,11 @@ PATH_ROWS = 50_000  # with up to 300 features; the time grows with the square of
 KERNEL_PATH_ROWS = 6000  # with a kernel or more features
 MODEL_BYTES = 4_000_000_000  # in a saved model, which is read into memory whole
 MAP_TERMS = 200_000  # named features in an explicit feature map
+NOTES_BYTES = 50_000_000  # in a file of notes, which may be a notebook full of pictures
+NOTES_CHARACTERS = 1_000_000  # of its text, which is some 400 pages
+MACRO_TOKENS = 300_000  # that its macros expand to, in all
+FORMULA_TOKENS = 5000  # in one formula, which would fill several pages
+DERIVATIONS = 40  # in one file
 
 
 def require(size: float, limit: float, what: str, way_out: str) -> None:

@@ -1,20 +1,17 @@
-"""The commands about derivations: derive and verify."""
+"""The command that derives a dual."""
 
 import inspect
-import runpy
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import click
 
 import svmqp
 from svmqp.cli.options import MODELS
 from svmqp.cli.output import finish, json_option
-from svmqp.errors import InputError, SvmqpError, last_line_in
+from svmqp.cli.scripts import function_in, users_code
+from svmqp.errors import InputError
 
 STAND_IN_C = 2.5  # not 1, which would vanish from the formulas
 
@@ -40,7 +37,7 @@ def derive(name: str, latex: bool, code: bool, sums: bool, as_json: bool) -> Non
             name.rpartition(":") if not name.endswith(".py") else (name, "", "primal")
         )
         with users_code(path) as names:
-            derivation = _derived(_function(names, function, path), names.get("generator"))
+            derivation = _derived(function_in(names, function, path), names.get("generator"))
     else:
         derivation = svmqp.derive(_built_in(name.lower().replace("-", "_"))(*_stand_in_data(None)))
     derivation = svmqp.derive(derivation.model, "sums" if sums else "matrix")
@@ -56,55 +53,6 @@ def derive(name: str, latex: bool, code: bool, sums: bool, as_json: bool) -> Non
         return {"ok": True, **found, "latex": derivation.latex(), "code": derivation.code()}
 
     finish(True, as_json, record, describe(derivation))
-
-
-@click.command()
-@click.argument("file")
-@click.option("--seed", type=int, default=0, help="Draw other problems.")
-@json_option
-def verify(file: str, seed: int, as_json: bool) -> None:
-    """Judge the functions primal and dual in a Python FILE.
-
-    Each takes (X, y, C). The file may also define generator, claim, or formulas w, b and xi.
-    """
-    from svmqp.display import describe
-
-    with users_code(file) as names:
-        optional = ("dual", "claim", "generator", "w", "b", "xi")
-        more = {name: names[name] for name in optional if callable(names.get(name))}
-        if not more.keys() - {"generator"}:
-            _function(names, "dual", file)
-        verdict = svmqp.verify(_function(names, "primal", file), seed=seed, **more)
-
-    holds, example = verdict.status == "holds", verdict.counterexample
-    shown = example and {name: getattr(example, name) for name in ("X", "y", "C", "extra")}
-    record = vars(verdict) | {"ok": holds, "counterexample": shown}
-    finish(holds, as_json, record.copy, describe(verdict))
-
-
-@contextmanager
-def users_code(file: str) -> Iterator[dict[str, Any]]:
-    """Run a user's file. An error in it, or later in its functions, is reported with its line."""
-    path = Path(file).expanduser().resolve()
-    if not path.is_file():
-        raise InputError(f"There is no file {file}.")
-    sys.path.insert(0, str(path.parent))
-    try:
-        with redirect_stdout(sys.stderr):
-            yield runpy.run_path(str(path))
-    except SvmqpError:
-        raise
-    except Exception as error:
-        where = f", line {line}" if (line := last_line_in(str(path), error)) else ""
-        raise InputError(f"{path.name}{where}: {type(error).__name__}: {error}") from None
-    finally:
-        sys.path.remove(str(path.parent))
-
-
-def _function(names: dict[str, Any], name: str, file: str) -> Callable:
-    if not callable(names.get(name)):
-        raise InputError(f"{file} defines no function called {name}.")
-    return names[name]
 
 
 def _stand_in_data(generator: Callable | None) -> tuple:

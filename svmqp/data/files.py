@@ -64,7 +64,7 @@ def load(source: str | Path, label: Label = None, like: Trained | None = None) -
         raise type(error)(f"{path.name}: {error}") from None
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, way_out: str = "Save the data as CSV, LIBSVM text or .xlsx.") -> str:
     """A file's text, unpacked and decoded, with plain newlines."""
     try:
         with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
@@ -73,7 +73,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"The file cannot be read: {error}.") from None
     text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
     if text is None or "\0" in str(text):
-        raise InputError("This is not a text file. Save the data as CSV, LIBSVM text or .xlsx.")
+        raise InputError(f"This is not a text file. {way_out}")
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 

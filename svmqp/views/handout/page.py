@@ -4,13 +4,11 @@ import base64
 import json
 import warnings
 from collections.abc import Callable, Iterator
-from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment
 from matplotlib.figure import Figure
 
 from svmqp.api.derive import Derivation, derive
@@ -26,6 +24,7 @@ from svmqp.views.handout.slider import slider
 from svmqp.views.plots import curves, geometry
 from svmqp.views.plots.style import SIZE
 from svmqp.views.scene import is_labelled
+from svmqp.views.templates import filled
 
 MAX_ROWS = 200  # in the table of points, and in the stand-in on which a dual is derived
 MAX_COLUMNS = 4
@@ -67,9 +66,8 @@ def report(
     is_audit = s.method == "given" or not (result.ok and s.certificate.ok)
     frames = slider(s) if s.model.has_preset and not is_audit else None
     derivation = _derivation(s.model.subproblems[0])
-    template = files("svmqp.views.handout").joinpath("page.html").read_text("utf-8")
-    pages = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    page = pages.from_string(template).render(
+    page = filled(
+        "handout",
         ok=result.ok,
         name=printable(data.name) if data else "",
         verdict=html_of([*(describe(data) if data else []), *describe(result, lines)]),

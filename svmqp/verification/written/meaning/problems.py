@@ -1,0 +1,180 @@
+"""Optimisation problems as they are written: an objective, and the constraints that go with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from svmqp.verification.written.meaning.letters import USUAL_VARIABLES
+from svmqp.verification.written.reading import trees
+from svmqp.verification.written.reading.cues import OVER
+from svmqp.verification.written.reading.spelling import SUBJECT_TO
+from svmqp.verification.written.reading.statements import Statement
+from svmqp.verification.written.reading.trees import NAMED, Node
+
+SHORT_PROSE = 30  # letters that may stand between a problem's formulas, as in "and also"
+MOST_CONSTRAINTS = 30
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """`excess` is at most 0, or is 0."""
+
+    written: Node
+    excess: Node
+    is_equality: bool
+
+    @classmethod
+    def of(cls, written: Node, resolved: Node) -> "Constraint":
+        low, high = resolved.args[::-1] if resolved.text in "≥>" else resolved.args
+        return cls(written, trees.subtracted(low, high), resolved.text == "=")
+
+
+@dataclass(eq=False)
+class Problem:
+    """`sense` is min, max, or empty if only its constraints mark it. `gaps` could not be read."""
+
+    statement: Statement
+    position: int
+    sense: str
+    objective: Node
+    variables: list[str]
+    is_from_prose: bool
+    constraints: list[Node] = field(default_factory=list)
+    members: list[Statement] = field(default_factory=list)
+    gaps: list[Statement] = field(default_factory=list)
+    misnamed: list[str] = field(default_factory=list)  # under its max, and nowhere in it
+    assumed: list[Node] = field(default_factory=list)  # constraints that the file never states
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return trees.listed(self.objective, *self.constraints).names
+
+    @property
+    def likely_variables(self) -> set[str]:
+        usual = {name for name in self.objective.names if name in USUAL_VARIABLES}
+        return set(self.variables) or usual or ({"x"} & set(self.names))
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether only a word in the prose makes it a problem."""
+        return self.is_from_prose and not self.constraints
+
+    @property
+    def goal(self) -> Node:
+        return trees.optimum(self.sense, self.variables, self.objective)
+
+    @property
+    def tree(self) -> Node:
+        return Node("problem", (self.goal, *self.constraints))
+
+    def feasible_set(self, constraints: Sequence[Node]) -> Node:
+        return Node("problem", (trees.listed(), *constraints)) if constraints else self.goal
+
+
+def relaxed(link: Node) -> Node:
+    """People write < for ≤ in constraints and conclusions, and mean no difference."""
+    return replace(link, text={"<": "≤", ">": "≥"}.get(link.text, link.text))
+
+
+def unwrapped(side: Node) -> Node:
+    """What is minimised or maximised, or else the side itself."""
+    return unwrapped(side.args[0].bare) if side.kind == "optimum" else side
+
+
+def is_name(side: Node) -> bool:
+    """Whether it is only a function's name, or minus that."""
+    return trees.unsigned(side).bare.kind in NAMED
+
+
+def is_constraint(statement: Statement) -> bool:
+    is_plain = not statement.whole.has("optimum", "derivative") and not statement.conditions
+    return bool(statement.relations) and is_plain and set(statement.relations) <= set("=≤≥<>")
+
+
+def is_conjugate(statement: Statement) -> bool:
+    """Whether it gives a term as a maximum over new symbols, as in ‖w‖₁ = max sᵀw."""
+    term, last = statement.sides[0], statement.sides[-1]
+    if statement.relations != ("=",) or (last.kind, last.text) != ("optimum", "max"):
+        return False
+    over = {item.text for item in last.args[1:]}
+    is_term = term.kind not in (*NAMED, "optimum") and term.has("norm", "abs", "function")
+    return bool(is_term and over and not over & set(term.names))
+
+
+def problem_at(statements: Sequence[Statement], position: int) -> Problem | None:
+    statement, following = (
+        statements[position],
+        statements[position + 1 : position + MOST_CONSTRAINTS],
+    )
+    goal = next((side for side in statement.sides[::-1] if side.kind == "optimum"), None)
+    is_constrained = any(SUBJECT_TO in s.lead for s in following[:1]) and not statement.lead
+    if not goal and is_constrained and statement.passage.is_display and statement.may_be_objective:
+        goal = Node("optimum", statement.sides[:1], indices=("prose",))
+    if not goal or set(statement.relations) - {"="} or is_conjugate(statement):
+        return None
+    inner, *under = goal.args
+    if inner.bare.kind == "optimum":
+        return None
+    objective = next((s for s in map(unwrapped, statement.sides[::-1]) if not is_name(s)), inner)
+    variables = [name for name in dict.fromkeys(map(_subject, under)) if name]
+    problem = Problem(statement, position, goal.text, objective, variables, bool(goal.indices))
+    problem.constraints += [item for item in under if item.kind == "relation"]
+    _attach(problem, following)
+    return problem
+
+
+def _subject(item: Node) -> str:
+    """The variable that an item under a min is about."""
+    if item.kind == "relation":
+        item = item.args[1] if not item.args[0].names else item.args[0]
+    item = item.args[0] if item.kind == "power" else item.bare
+    return item.text if item.kind == "symbol" else ""
+
+
+def _attach(problem: Problem, following: Sequence[Statement]) -> None:
+    """Take what is in the objective's own block, and each block that plainly continues it."""
+    last, is_expected = problem.statement, False
+    for statement in following:
+        is_expected |= SUBJECT_TO in statement.lead
+        is_lagrangian = statement.sides[0].text[:1] in ("L", "Λ") and statement.is_equation
+        if statement.whole.has("optimum", "derivative") or "⇒" in statement.lead or is_lagrangian:
+            return
+        if problem.is_from_prose and not problem.members and _is_lone_name(statement):
+            problem.variables += statement.names  # as in "minimise … over w and b"
+        elif statement.passage is not last.passage and not _continues(
+            problem, last, statement, is_expected
+        ):
+            return
+        elif statement.unread and (statement.relations or is_expected):
+            problem.gaps += [statement] * ("∈" not in statement.relations)
+        elif is_constraint(statement):
+            problem.constraints += statement.links
+            problem.members.append(statement)
+        elif statement.conditions:
+            problem.gaps.append(statement)
+        last, is_expected = statement, is_expected and not statement.relations
+
+
+def _continues(problem: Problem, last: Statement, statement: Statement, is_expected: bool) -> bool:
+    """Whether the first statement of a new passage still belongs to the problem."""
+    passage, head = statement.passage, statement.sides[0]
+    is_foreign = problem.members and not set(statement.names) & set(problem.names)
+    if passage.follows_heading or is_foreign:
+        return False
+    if is_expected:
+        return True
+    is_near = len(passage.letters.encode()) <= SHORT_PROSE
+    is_result = statement.is_equation and head.kind in NAMED and head.text not in problem.variables
+    if is_result and (problem.members or not is_near):
+        return False
+    if passage.is_display:
+        return is_near or not problem.members
+    return is_near and not last.passage.is_display and "." not in passage.prose
+
+
+def _is_lone_name(statement: Statement) -> bool:
+    is_symbol = not statement.relations and statement.sides[0].kind == "symbol"
+    return (
+        is_symbol
+        and not statement.passage.is_display
+        and bool(OVER.search(statement.passage.prose))
+    )

@@ -1,0 +1,36 @@
+"""From a file of notes to its verdict."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from svmqp import limits
+from svmqp.errors import InputError
+from svmqp.verification.written.findings import findings
+from svmqp.verification.written.meaning.outline import Outline
+from svmqp.verification.written.reading.macros import Expander
+from svmqp.verification.written.reading.passages import HEADINGS, passages
+from svmqp.verification.written.reading.sources import SHORTER
+from svmqp.verification.written.reading.statements import Statement, statements
+from svmqp.verification.written.reading.tokens import Token
+from svmqp.verification.written.verdict import WrittenVerdict, concluded
+
+
+def read(files: Sequence[str | PathLike]) -> tuple[list[Statement], list[str]]:
+    """The files' statements in one list, and notes on what was left unread."""
+    expander, tokens = Expander(), []
+    for path in (Path(file).expanduser() for file in files):
+        try:
+            tokens += [*expander.read(path), Token(HEADINGS[0])]
+        except InputError as error:
+            raise type(error)(f"{path.name}: {error}") from None
+    return statements(passages(tokens)), expander.notes
+
+
+def verify_notes(file: str | PathLike, given: str | PathLike | None, seed: int) -> WrittenVerdict:
+    found, notes = read([file] if given is None else [given, file])
+    outline = Outline(found)
+    limits.require(
+        len(outline.derivations), limits.DERIVATIONS, "The file has {} derivations", SHORTER
+    )
+    return concluded(list(findings(outline, seed)), notes, seed, Path(file).name)

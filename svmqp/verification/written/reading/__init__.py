@@ -1,0 +1,1 @@
+"""From a file to statements: its text, macros, formulas, rows and trees."""

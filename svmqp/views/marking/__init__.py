@@ -1,0 +1,1 @@
+"""Written derivations as a page, with each line marked."""
