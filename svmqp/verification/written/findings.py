@@ -33,9 +33,9 @@ def findings(outline: Outline, seed: int) -> Iterator[Finding]:
     for problem, why in outline.unread:
         doubt = f"the problem on {problem.statement.place} was not read: {why}"
         yield Finding(primal_of(None, problem), doubt=doubt)
-    if outline.problems and not outline.derivations:
+    if lone := outline.lone_primal:
         doubt = "no Lagrangian and no dual of this problem was found"
-        yield Finding(primal_of(None, outline.problems[-1]), doubt=doubt)
+        yield Finding(primal_of(None, lone), doubt=doubt)
     walks: list[Walk] = []
     for derivation in outline.derivations:
         opening, primal = Opening(outline, derivation, seed), derivation.primals[0]

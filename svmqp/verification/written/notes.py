@@ -9,10 +9,10 @@ from svmqp.errors import InputError
 from svmqp.verification.written.findings import findings
 from svmqp.verification.written.meaning.outline import Outline
 from svmqp.verification.written.reading.macros import Expander
-from svmqp.verification.written.reading.passages import HEADINGS, passages
+from svmqp.verification.written.reading.passages import passages
 from svmqp.verification.written.reading.sources import SHORTER
 from svmqp.verification.written.reading.statements import Statement, statements
-from svmqp.verification.written.reading.tokens import Token
+from svmqp.verification.written.reading.tokens import HEADING, Token
 from svmqp.verification.written.verdict import WrittenVerdict, concluded
 
 
@@ -21,7 +21,7 @@ def read(files: Sequence[str | PathLike]) -> tuple[list[Statement], list[str]]:
     expander, tokens = Expander(), []
     for path in (Path(file).expanduser() for file in files):
         try:
-            tokens += [*expander.read(path), Token(HEADINGS[0])]
+            tokens += [*expander.read(path), Token(HEADING)]
         except InputError as error:
             raise type(error)(f"{path.name}: {error}") from None
     return statements(passages(tokens)), expander.notes

@@ -16,7 +16,7 @@ HOLDS = (
     "a proof"
 )
 NO_PRIMAL = (
-    "no problem to minimise or maximise was found. If another file states it, name that file "
+    "no primal problem was found before the derivation. If another file states it, name that file "
     "with given= or --given"
 )
 

@@ -1,6 +1,7 @@
 """Fill the page's template. Only formulas that were parsed are typeset, and all else stays text."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
 
@@ -13,6 +14,10 @@ from svmqp.verification.written.reading.trees import Node
 from svmqp.verification.written.verdict import WrittenVerdict, summary
 from svmqp.views.templates import filled
 
+BREAK = re.compile(
+    r"(?P<opener>\\left|\\langle|[{(])|(?P<closer>\\right|\\rangle|[})])|(?P<sign> [-+=] )"
+)
+
 
 def write_marking(verdicts: Mapping[str, WrittenVerdict], destination: str | Path) -> Path:
     page = filled(
@@ -24,4 +29,18 @@ def write_marking(verdicts: Mapping[str, WrittenVerdict], destination: str | Pat
 def _typeset(formula: Node) -> str:
     if formula.has("unread"):
         return f"<code>{escape(printable(printing.text(formula)))}</code>"
-    return convert(printing.latex(formula), display="block")
+    latex = re.sub(r"\\(min|max)_", r"\\\1\\limits_", printing.latex(formula))
+    first, *others = _pieces(latex)
+    pieces = [first, *("{}" + piece for piece in others)]  # so that a sign is spaced as an infix
+    return "".join(convert(piece, display="block") for piece in pieces)
+
+
+def _pieces(latex: str) -> Iterator[str]:
+    """MathML does not break lines, so each term outside all brackets is typeset alone."""
+    depth = start = 0
+    for found in BREAK.finditer(latex):
+        depth += bool(found["opener"]) - bool(found["closer"])
+        if found["sign"] and not depth:
+            yield latex[start : found.start()]
+            start = found.start()
+    yield latex[start:]

@@ -59,7 +59,8 @@ class Chains:
         sides = [unwrapped(side) for side in statement.sides]
         self._learn_names(head, sides)
         for row in sides[start:]:
-            if not is_name(row) and "∞" not in row.names:
+            is_symbol = row.kind == "symbol" and row.text in self.glossary.known
+            if (is_symbol or not is_name(row)) and "∞" not in row.names:
                 step = self._step(head, row, charge)
                 self.rows.append(Row(head.names[0], row, step.status == RIGHT))
                 yield step

@@ -7,7 +7,13 @@ from svmqp.verification.written.judging.chains import Chains, Row
 from svmqp.verification.written.judging.duals import DualJudge
 from svmqp.verification.written.judging.judge import Charge
 from svmqp.verification.written.meaning.outline import Derivation
-from svmqp.verification.written.meaning.problems import Problem, is_constraint, is_name, unwrapped
+from svmqp.verification.written.meaning.problems import (
+    Problem,
+    is_constraint,
+    is_name,
+    is_near,
+    unwrapped,
+)
 from svmqp.verification.written.reading import trees
 from svmqp.verification.written.reading.statements import Statement
 from svmqp.verification.written.reading.trees import NAMED, Node
@@ -34,6 +40,7 @@ class DualProblems:
         self.is_judged = False  # whether a dual's value has been compared with the primal's
 
     def steps(self, problem: Problem) -> Iterator[Step]:
+        problem = problem.cut_at(lambda statement: self.setting.has_variables(statement.whole))
         if (dual := self._judge_of(problem)) is None:
             return
         if self.is_judged and not dual.is_complete and self._is_earlier(problem):
@@ -69,9 +76,13 @@ class DualProblems:
         if self.setting.has_variables(objective) and not has_equation:
             return None
         start = problem.position + len(problem.members) + 1
-        later = (
-            s for s in self._following(start) if not (problem.members and s.passage.is_display)
-        )
+        later = self._following(start)
+        if problem.members:  # a display that is further off says what holds, and adds nothing
+            later = [
+                s
+                for s in later
+                if not s.passage.is_display or (s.passage is later[0].passage and is_near(s))
+            ]
         return DualJudge(self.judge, problem, objective, [link for s in later for link in s.links])
 
     def _following(self, start: int) -> list[Statement]:

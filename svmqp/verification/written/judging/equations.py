@@ -56,7 +56,8 @@ class Equations:
         (left, right), names = link.args, set(link.names)
         with suppress(Unread):
             names = set(self.judge.glossary.resolved(link).names)
-        if link.text == "=" and any(map(self.judge.glossary.is_new, link.args)):
+        is_function = left.kind == "call" and not left.free and "x" in left.names
+        if link.text == "=" and (is_function or any(map(self.judge.glossary.is_new, link.args))):
             return False
         is_listing = left.kind == "symbol" and right.kind == "unread" and "…" in right.text
         is_boundary = self._with_new_point(link) != link and not (

@@ -108,8 +108,8 @@ class Judge:
         """
         place, formula = part.place, shown(part)
 
-        def mend(rules: Sequence[Rule]) -> Edit | None:
-            mends = self.mender.mends(part, lambda edited: self._is_mended(reading(edited)), rules)
+        def mend(rules: Sequence[Rule], like: Sequence[Claim] = ()) -> Edit | None:
+            mends = self.mender.mends(part, lambda e: self._is_mended(reading(e), like), rules)
             return next((edit._replace(formula=shown(edit.formula)) for edit in mends), None)
 
         self.glossary.has_guessed = False
@@ -130,11 +130,10 @@ class Judge:
         if self.glossary.has_guessed or self.setting.formula(false.left, false.right).strain >= ODD:
             charge = min(charge, Charge.IF_MENDED)
         if charge and self.slips.carries(claims):
-            reason = (
-                f"It is false, but right given the slips since {self.first_slip or self.origin}."
-            )
+            since = self.first_slip or self.origin
+            reason = f"It is false, but follows from a slip on {since} or after."
             return Step(place, CARRIED, reason, formula)
-        edit = mend(RULES) if charge else None
+        edit = mend(RULES, claims) if charge else None
         if charge < (Charge.IF_MENDED if edit else Charge.ALWAYS):
             return Step(place, NOT_CHECKED, DOUBT, formula, is_false=True, is_gap=True)
         self.slips.record(false, variable)
@@ -148,12 +147,13 @@ class Judge:
         self.first_slip = self.first_slip or place
         return Step(place, WRONG, reason, formula, edit.formula if edit else None)
 
-    def _is_mended(self, claims: Sequence[Claim]) -> bool:
-        """An edit that leaves nothing to say, such as 0 = 0 or 0 ≤ 1, mends nothing."""
-        if not (true := self.true_claim(claims)):
+    def _is_mended(self, claims: Sequence[Claim], like: Sequence[Claim]) -> bool:
+        """An edit must be about the same rows, and leave more to say than 0 = 0 or 0 ≤ 1."""
+        rows = {(), *(claim.conditions for claim in like)}
+        if not (true := self.true_claim([claim for claim in claims if claim.conditions in rows])):
             return False
         if true.sign != "=":
-            found = replace(true, sign="=").compared(self.world)
+            found = replace(true, sign="=", conditions=()).compared(self.world)
             return bool((found.tested & ~found.missed).any())
         anywhere = replace(true, level=ANYWHERE, conditions=())
         return not (ZERO in (true.left, true.right) and anywhere.is_true(self.world))

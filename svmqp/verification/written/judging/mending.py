@@ -12,6 +12,7 @@ from svmqp.verification.written.reading.tokens import Unread
 from svmqp.verification.written.reading.trees import Node
 
 EDITS, EDITS_IN_ALL = 700, 2500  # that are tried on one formula, and on one derivation
+USUAL_SIZE = 100  # nodes in a formula, beyond which an edit counts as several
 STOCK = 30  # terms of earlier formulas that an edit may add
 
 
@@ -27,8 +28,9 @@ class Mender:
         self, formula: Node, is_right: Callable[[Node], bool], rules: Sequence[Rule] = RULES
     ) -> Iterator[Edit]:
         candidates = edits(formula, self._stock(), rules) if self.left > 0 else iter(())
-        for edit in islice(candidates, EDITS):
-            self.left -= 1
+        cost = 1 + sum(1 for _ in formula) // USUAL_SIZE
+        for edit in islice(candidates, EDITS // cost):
+            self.left -= cost
             with suppress(Unread):
                 if len(set(formula.names) - set(edit.formula.names)) < 2 and is_right(edit.formula):
                     yield edit

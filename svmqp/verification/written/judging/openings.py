@@ -123,7 +123,9 @@ class Opening:
     def _declared_signs(self, setting: Setting) -> Iterator[tuple[str, int]]:
         start = max(self.derivation.start - NEAR, setting.problem.position)
         statements = self.outline.statements[start : self.derivation.end]
-        for link in (link for s in statements for link in s.links if link.text in "≤≥"):
+        links = [link for statement in statements for link in statement.links]
+        links += [link for dual in self.derivation.duals for link in dual.constraints]
+        for link in (link for link in links if link.text in "≤≥"):
             low, high = link.args if link.text == "≤" else link.args[::-1]
             if ZERO in link.args and "symbol" in (low.kind, high.kind):
                 yield link.names[0], 1 if low == ZERO else -1

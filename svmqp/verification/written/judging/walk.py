@@ -12,8 +12,8 @@ from svmqp.verification.written.judging.judge import Charge, Judge
 from svmqp.verification.written.meaning.outline import Derivation
 from svmqp.verification.written.reading import trees
 from svmqp.verification.written.reading.cues import RECALLING
-from svmqp.verification.written.reading.statements import Statement
-from svmqp.verification.written.steps import NOT_CHECKED, RIGHT, Step
+from svmqp.verification.written.reading.statements import TOO_LONG, Statement
+from svmqp.verification.written.steps import NOT_CHECKED, RIGHT, Step, unread_step
 
 SECTION = 60  # statements, beyond which a heading says little
 RECALLED = 2  # earlier derivations that a statement may be about
@@ -43,7 +43,9 @@ class Walk:
             is_done = statement in conjugates or statement in self.duals.members
             if is_done or position in derivation.restated:
                 continue
-            if position in duals:
+            if TOO_LONG in statement.unread:
+                steps = iter([unread_step(statement)])
+            elif position in duals:
                 steps = self.duals.steps(duals[position])
             else:
                 steps = self._notable(self._of_statement(position), position)
@@ -68,6 +70,8 @@ class Walk:
             yield from self.chains.steps(statement, head, charge, self.derivation.side + 1)
         elif slope := slope_of(self.setting, statement):
             yield from derivative_steps(self.judge, statement, slope, charge)
+        elif statement.unread and not statement.relations:
+            yield unread_step(statement)
         elif head:
             yield from self.chains.steps(statement, head, charge)
         elif not statement.whole.has("optimum") and not self._is_about_earlier(position):

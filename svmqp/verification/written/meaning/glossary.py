@@ -171,7 +171,10 @@ class Glossary:
         yield from self._defined(node, expanding)
         weights = next((letter for letter in WEIGHTS if letter in self.variables), "")
         is_score = name in "fh" and is_of_points
-        if _is_kernel(node):
+        points = [arg for arg in node.args if arg.kind != "dot"]
+        if _is_kernel(node) and len(points) == 1:
+            yield self._features(points[0])
+        elif _is_kernel(node):
             indices = [index for arg in node.args for index in arg.indices]
             is_entry = self.has_gram and len(indices) == 2
             yield (

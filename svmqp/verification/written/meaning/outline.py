@@ -10,6 +10,7 @@ from svmqp.verification.written.meaning.problems import (
     Problem,
     is_conjugate,
     is_name,
+    is_set_apart,
     problem_at,
     unwrapped,
 )
@@ -60,7 +61,7 @@ class Outline:
         self._unread: list[tuple[Problem, str]] = []
         for position in range(len(statements)):
             problem = problem_at(statements, position)
-            if problem and self._took_as_dual(problem):
+            if problem and self._took_as_dual(problem.cut_at(is_set_apart)):
                 continue
             if not self._took_as_lagrangian(position, problem) and problem:
                 self._take_as_primal(problem)
@@ -78,6 +79,15 @@ class Outline:
             if problem.position < last and problem.constraints
         ]
         return [pair for pair in worked if set(pair[0].names) & set(USUAL_VARIABLES)][-1:]
+
+    @property
+    def lone_primal(self) -> Problem | None:
+        """The last problem of a file with no derivation, unless it is rather a dual."""
+        for problem in self.problems[-1:] if not self.derivations else ():
+            before = self.statements[: problem.position]
+            is_worked = any(s.whole.has("derivative") or s.sides[0].text == "L" for s in before)
+            return None if is_worked or USUAL_MULTIPLIERS & set(problem.variables) else problem
+        return None
 
     @property
     def _current(self) -> Derivation | None:

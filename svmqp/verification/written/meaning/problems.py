@@ -1,7 +1,8 @@
 """Optimisation problems as they are written: an objective, and the constraints that go with it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise, zip_longest
 
 from svmqp.verification.written.meaning.letters import USUAL_VARIABLES
 from svmqp.verification.written.reading import trees
@@ -11,6 +12,7 @@ from svmqp.verification.written.reading.statements import Statement
 from svmqp.verification.written.reading.trees import NAMED, Node
 
 SHORT_PROSE = 30  # letters that may stand between a problem's formulas, as in "and also"
+CONJUNCTION = 8  # letters, as in "sowie"
 MOST_CONSTRAINTS = 30
 
 
@@ -66,8 +68,35 @@ class Problem:
     def tree(self) -> Node:
         return Node("problem", (self.goal, *self.constraints))
 
+    def cut_at(self, is_end: Callable[[Statement], bool]) -> "Problem":
+        """Without the first later block that starts with such a statement, and all after it."""
+        blocks = (
+            now for before, now in pairwise(self.members) if now.passage is not before.passage
+        )
+        if (end := next(filter(is_end, blocks), None)) is None:
+            return self
+        kept = self.members[: self.members.index(end)]
+        dropped = sum(len(member.links) for member in self.members[len(kept) :])
+        gaps = [
+            gap
+            for gap in self.gaps
+            if any(gap.passage is s.passage for s in (self.statement, *kept))
+        ]
+        return replace(self, constraints=self.constraints[:-dropped], members=kept, gaps=gaps)
+
     def feasible_set(self, constraints: Sequence[Node]) -> Node:
         return Node("problem", (trees.listed(), *constraints)) if constraints else self.goal
+
+
+def is_near(statement: Statement) -> bool:
+    return len(statement.passage.letters.encode()) <= SHORT_PROSE
+
+
+def is_set_apart(statement: Statement) -> bool:
+    """Whether more than an "and" stands before its block, and nothing calls it a constraint."""
+    return (
+        len(statement.passage.letters.encode()) > CONJUNCTION and SUBJECT_TO not in statement.lead
+    )
 
 
 def relaxed(link: Node) -> Node:
@@ -133,7 +162,14 @@ def _subject(item: Node) -> str:
 def _attach(problem: Problem, following: Sequence[Statement]) -> None:
     """Take what is in the objective's own block, and each block that plainly continues it."""
     last, is_expected = problem.statement, False
-    for statement in following:
+    for statement, after in zip_longest(following, following[1:]):
+        if (
+            after
+            and "⇒" in after.lead
+            and after.shares_row(statement)
+            and statement.passage is not problem.statement.passage
+        ):
+            return
         is_expected |= SUBJECT_TO in statement.lead
         is_lagrangian = statement.sides[0].text[:1] in ("L", "Λ") and statement.is_equation
         if statement.whole.has("optimum", "derivative") or "⇒" in statement.lead or is_lagrangian:
@@ -162,13 +198,12 @@ def _continues(problem: Problem, last: Statement, statement: Statement, is_expec
         return False
     if is_expected:
         return True
-    is_near = len(passage.letters.encode()) <= SHORT_PROSE
     is_result = statement.is_equation and head.kind in NAMED and head.text not in problem.variables
-    if is_result and (problem.members or not is_near):
+    if is_result and (problem.members or not is_near(statement)):
         return False
     if passage.is_display:
-        return is_near or not problem.members
-    return is_near and not last.passage.is_display and "." not in passage.prose
+        return is_near(statement) or not problem.members
+    return is_near(statement) and not last.passage.is_display and "." not in passage.prose
 
 
 def _is_lone_name(statement: Statement) -> bool:

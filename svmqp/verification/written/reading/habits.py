@@ -24,6 +24,8 @@ class Habits:
             for token, after in pairwise(every):
                 if token.text == "Σ" and after.text == "_":
                     indices |= set(bound_by(after.parts[0]))
+                if token.text in ("x", "y") and after.text == "_":  # as in xₖ, for one row
+                    indices |= {spelled(after.parts[0])} & set("klst")
             outer = "".join(t.text[0] for t in formula if t.text not in ("_", sign.SPACE))
             indices |= set(re.findall(r"∀([a-z])(?![≤≥<>])|$", outer))
             indices |= set(re.findall(r"([i-n])=1,", outer))

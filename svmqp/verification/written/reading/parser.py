@@ -84,7 +84,7 @@ class Parser:
             return Unread("it ends too soon, or a bracket is not closed")
         token = self.tokens[self.at]
         typed = spelled(token.parts[0]) if token.text in sign.UNKNOWN + sign.WORDS else token.text
-        return Unread(f"it has {typed} where that cannot be read")
+        return Unread(f"it has {typed}, which cannot be read there")
 
     def expression(self) -> Node:
         terms: list[Node] = []
@@ -98,17 +98,19 @@ class Parser:
         return trees.added(*with_sums_extended(terms))
 
     def product(self) -> Node:
-        factors = [self.factor()]
+        factors, depth = [self.factor()], self.depth
         while self.next not in (*ENDS, *self.bars[-1:]):
             if self.skip(*PRODUCTS):
                 factors += [Node("dot"), self.factor()]
             elif self.skip("/"):
+                self.depth += 1
                 factors = [self._quotient(_product(factors))]
             elif self.skip("∘"):
-                left = _product(factors)
-                return Node("hadamard", (left, self.product()), place=left.place)
+                left, self.depth = _product(factors), self.depth + 1
+                factors = [Node("hadamard", (left, self.product()), place=left.place)]
             else:
                 factors.append(self.factor())
+        self.depth = depth
         return _product(factors)
 
     def _quotient(self, above: Node) -> Node:
@@ -142,6 +144,8 @@ class Parser:
         text = self.next
         if re.match("[0-9]", text):
             return Node("number", text=self.take().text)
+        if self._follows("·", ",") or self._follows("·", ")"):  # a free argument, as in k(·, x)
+            return Node("dot", place=self.take().place)
         if is_letter(text) or text in ("∞", sign.REALS):
             return trees.symbol(self.take().text)
         if text and text in OPENERS:
@@ -301,6 +305,8 @@ class Parser:
         scripts = []
         while self.next in ("_", "^", "'", "⊤"):
             scripts.append(self.take())
+        if len(scripts) > NESTING:
+            raise Unread("it is nested too deeply")
         powers: list[Tokens] = []
         for script in scripts:
             tokens = [*script.parts[0]] if script.parts else [script]

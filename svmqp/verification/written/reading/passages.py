@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from svmqp.verification.written.reading.tokens import PARAGRAPH, Stream, Token, spelled
+from svmqp.verification.written.reading.tokens import HEADING, PARAGRAPH, Stream, Token, spelled
 
 CLOSERS = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]"}
 DISPLAYS = re.compile(
@@ -11,7 +11,7 @@ DISPLAYS = re.compile(
     r"|array|cases)\*?"
 )
 SHORT = 30  # tokens, below which $$ in a sentence is a site's way to write $
-HEADINGS = (r"\section", r"\subsection", r"\subsubsection", r"\chapter")
+HEADINGS = (HEADING, r"\section", r"\subsection", r"\subsubsection", r"\chapter")
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ from pathlib import Path
 from svmqp import limits
 from svmqp.data.files import read_text
 from svmqp.errors import InputError
-from svmqp.verification.written.reading.tokens import Place
+from svmqp.verification.written.reading.tokens import HEADING, Place
 
 LATEX = (".tex", ".ltx", ".sty")
 SUFFIXES = (".md", ".markdown", ".mdx", ".rmd", ".qmd", ".txt", ".ipynb", *LATEX)
@@ -84,7 +84,7 @@ def _without_markup(line: str) -> str:
     line = re.sub(r"^(\s{0,8}>)+", "", line)
     line = re.sub(r"\$`([^`]*)`\$|`\$([^`$]*)\$`", r"$\1\2$", line)
     line = re.sub(r"`[^`]*`|</?(br|p|div|center|span|font|img)\b[^<>$]*>", " ", line)
-    line = re.sub(r"^\s{0,3}#{1,6}(?!\d)", r"\\section ", line)
+    line = re.sub(r"^\s{0,3}#{1,6}(?!\d)", HEADING, line)
     line = re.sub(r"(?<!\\)\\([_*])", r"\1", line)
     return re.sub(r"&(amp|lt|gt|nbsp|emsp|ensp);", lambda match: html.unescape(match[0]), line)
 

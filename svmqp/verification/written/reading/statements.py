@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -19,6 +20,7 @@ from svmqp.verification.written.reading.tokens import Place, Token, Tokens, Unre
 from svmqp.verification.written.reading.trees import Node
 
 BELOW = (("≤",), ("<",))
+TOO_LONG = "a formula so long or so deeply nested"
 OBJECTIVES = set("DEFGJLΘΛΦ")
 
 
@@ -129,14 +131,11 @@ def _joined(passages: Sequence[Passage]) -> list[tuple[Passage, Tokens]]:
 
 
 def _normalised(passage: Passage) -> Tokens:
-    why = "more than a formula's length"
-    if len(passage.tokens) <= 4 * limits.FORMULA_TOKENS:
-        try:
-            if len(tokens := normalised(passage.tokens)) <= limits.FORMULA_TOKENS:
-                return tokens
-        except RecursionError:
-            why = "braces nested too deeply"
-    return [Token(sign.UNKNOWN, passage.tokens[0].place, ((Token(why),),))]
+    with suppress(RecursionError):
+        is_short = len(passage.tokens) <= 4 * limits.FORMULA_TOKENS
+        if is_short and len(tokens := normalised(passage.tokens)) <= limits.FORMULA_TOKENS:
+            return tokens
+    return [Token(sign.UNKNOWN, passage.tokens[0].place, ((Token(TOO_LONG),),))]
 
 
 def _side(tokens: Tokens, place: Place, habits: Habits) -> Node:
@@ -171,7 +170,7 @@ def _has_continued(clause: Clause, earlier: list[Statement], habits: Habits) -> 
     chains = [s for s in earlier[-6:] if s.passage.is_display] or earlier[-1:]
     if not chains or start not in "=≤≥+":
         return False
-    last = next((s for s in chains[::-1] if s.is_equation and s.row == chains[-1].row), chains[-1])
+    last = next((s for s in chains[::-1] if s.is_equation and s.shares_row(chains[-1])), chains[-1])
     more = _statement(clause, last.passage, habits)
     if start == "+":
         pair = (last.sides[-1], more.sides[0])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\$\$|#\d|[A-Za-z]+|[0-9]+(?:\.[0-9]+)?|\s+|.")
-PARAGRAPH = "\n\n"
+PARAGRAPH, HEADING = "\n\n", "¶"
 
 
 class Unread(Exception):
