@@ -1,7 +1,8 @@
 """What was found about each derivation of a file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from svmqp.threads import own_threads
 from svmqp.verification.written.judging.conjugates import conjugate_step
 from svmqp.verification.written.judging.openings import Opening
 from svmqp.verification.written.judging.walk import Walk
-from svmqp.verification.written.meaning.outline import Outline
+from svmqp.verification.written.meaning.outline import Derivation, Outline
+from svmqp.verification.written.meaning.problems import Problem
 from svmqp.verification.written.primals import Primal, primal_of
 from svmqp.verification.written.reading import printing
 from svmqp.verification.written.reading.tokens import Unread
@@ -29,7 +31,8 @@ class Finding:
     examples: int = 0
 
 
-def findings(outline: Outline, seed: int) -> Iterator[Finding]:
+def findings(outline: Outline, seed: int, task: Problem | None = None) -> Iterator[Finding]:
+    """Some derivation must be about the `task`, even if the file states a primal of its own."""
     for problem, why in outline.unread:
         doubt = f"the problem on {problem.statement.place} was not read: {why}"
         yield Finding(primal_of(None, problem), doubt=doubt)
@@ -37,6 +40,13 @@ def findings(outline: Outline, seed: int) -> Iterator[Finding]:
         doubt = "no Lagrangian and no dual of this problem was found"
         yield Finding(primal_of(None, lone), doubt=doubt)
     walks: list[Walk] = []
+    if (
+        task
+        and outline.derivations
+        and not any(_is_about(task, outline, d, seed) for d in outline.derivations)
+    ):
+        doubt = f"it is about a primal of its own, and not the one in {task.statement.place.file}"
+        yield Finding(primal_of(None, task), doubt=doubt)
     for derivation in outline.derivations:
         opening, primal = Opening(outline, derivation, seed), derivation.primals[0]
         finding = Finding(primal_of(None, primal))
@@ -55,6 +65,17 @@ def findings(outline: Outline, seed: int) -> Iterator[Finding]:
         if gap := next((step for step in finding.steps if step.is_gap), None):
             finding.doubt = f"{gap.place} was not checked. {gap.reason}".removesuffix(".")
         yield finding
+
+
+def _is_about(task: Problem, outline: Outline, derivation: Derivation, seed: int) -> bool:
+    """Whether the task is its primal, or else fits its Lagrangian or its dual just as well."""
+    if derivation.primals[0].position <= task.position:
+        return True
+    with suppress(Unread), np.errstate(all="ignore"):
+        judge, first = Opening(outline, replace(derivation, primals=[task]), seed).judged()
+        own = Opening(outline, derivation, seed).judged()[1]
+        return not judge.is_unconfirmed and (first and first.status) == (own and own.status)
+    return False
 
 
 def _judge(opening: Opening, finding: Finding, walks: list[Walk]) -> None:

@@ -33,4 +33,7 @@ def verify_notes(file: str | PathLike, given: str | PathLike | None, seed: int) 
     limits.require(
         len(outline.derivations), limits.DERIVATIONS, "The file has {} derivations", SHORTER
     )
-    return concluded(list(findings(outline, seed)), notes, seed, Path(file).name)
+    task = given and next(
+        (p for p in outline.problems[::-1] if p.statement.place.file == Path(given).name), None
+    )
+    return concluded(list(findings(outline, seed, task or None)), notes, seed, Path(file).name)

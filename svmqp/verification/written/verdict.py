@@ -76,10 +76,10 @@ class WrittenVerdict(Verdict):
                 for s in finding.steps
             ]
             yield Table(rows, ("line", "status", "formula"))
-        for step in finding.steps:
-            if step.status in (WRONG, NOT_CHECKED):
-                yield Paragraph(f"Line {self.where(step.place)} is {step.status}. {step.reason}")
-                yield Table([("mended:", step.mended)]) if step.mended else Paragraph("")
+        explained = (step for step in finding.steps if step.status in (WRONG, NOT_CHECKED))
+        for step in {(step.place, step.reason): step for step in explained}.values():
+            yield Paragraph(f"Line {self.where(step.place)} is {step.status}. {step.reason}")
+            yield Table([("mended:", step.mended)]) if step.mended else Paragraph("")
 
 
 def concluded(

@@ -37,6 +37,13 @@ def test_a_given_problem_is_read_first_with_its_macros(tmp_path):
     assert "line 2 of task.tex" in repr(verdict)
 
 
+def test_a_file_that_solves_another_problem_than_the_given_one_does_not_hold(tmp_path):
+    (task := tmp_path / "task.md").write_text(PRIMAL)
+    assert judged(tmp_path, SOFT, given=task).status == "holds"
+    verdict = judged(tmp_path, HARD, given=task)
+    assert verdict.status == "inconclusive" and "not the one in task.md" in verdict.reason
+
+
 def test_input_is_followed_inside_the_folder(tmp_path):
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts" / "work.tex").write_text(WRONG.removeprefix(PRIMAL))

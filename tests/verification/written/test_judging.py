@@ -14,6 +14,7 @@ SLIPS = {
     "L's constraint": (r"- 1 + \xi_i] - \sum", r"- 1] - \sum", 7, "− 1 + ξᵢ]"),
     "L's index": (r"[y_i (w^T x_i + b)", r"[y_j (w^T x_i + b)", 7, "[yᵢ(wᵀxᵢ"),
     "L's lost term": (r" - \sum_i \mu_i \xi_i", "", 7, "− Σᵢ μᵢξᵢ"),
+    "L's multiplier": (r"\sum_i \mu_i \xi_i", r"\sum_i \mu_j \xi_i", 7, "μᵢξᵢ"),
     "a derivative's sign": (r"w - \sum_i", r"w + \sum_i", 8, "w − Σᵢ αᵢyᵢxᵢ"),
     "a derivative's factor": (r"-\sum_i \alpha_i y_i = 0", r"-\sum_i \alpha_i = 0", 9, "yᵢαᵢ"),
     "a derivative's term": (r"C - \alpha_i - \mu_i", r"C - \alpha_i", 10, "− μᵢ"),
@@ -56,6 +57,8 @@ HARMLESS = {
     "the boundary": ("At the optimum,", r"The boundary is $$\sum_i \alpha_i y_i x_i^T x + b = 0$$"),
     "L's maximum": ("Put these", r"If feasible, $$\max_\alpha L = \frac12 \|w\|^2$$ Put these"),
     "L's minimum": (r"$$L = \sum_i \alpha_i -", r"$$\min_{w, b} L = \sum_i \alpha_i -"),
+    "an added constant": ("So the", "Up to a constant, the", r"\max_\alpha", r"\max_\alpha C +"),
+    "a result after the dual": (r"At the optimum,", r"$$\alpha_i \mu_i \xi_i = 0$$ Also,"),
     "L over two displays": (r" - \sum_i \mu_i \xi_i$$", "$$ $$- \\sum_i \\mu_i \\xi_i$$"),
 }  # fmt: skip
 
@@ -183,6 +186,21 @@ def test_each_derivation_of_a_file_is_judged_against_its_own_primal(tmp_path):
     assert judged(tmp_path, HARD + as_if_hard).line == 5 + 19
 
 
+def test_a_constraint_may_be_for_one_class(tmp_path):
+    text = SOFT[: SOFT.index("At the")].replace(
+        r"C \sum_i \xi_i", r"C_+ \sum_{i \in I_+} \xi_i + C_- \sum_{i: y_i = -1} \xi_i"
+    )
+    pairs = (
+        r"\frac{\partial L}{\partial \xi_i} = C - \alpha_i - \mu_i = 0",
+        r"\alpha_i + \mu_i = C_+, i \in I_+",
+    )
+    box = r"\le C_+ \quad (y_i = 1) \\ 0 \le \alpha_i \le {}, \quad i \in I_- \\"
+    right, wrong = (
+        changed(text, *pairs, r"\le C \\", box.replace("{}", C)) for C in ("C_-", "C_+")
+    )
+    assert judged(tmp_path, right).status == "holds" and judged(tmp_path, wrong).line == 16
+
+
 def test_a_dual_is_judged_without_its_lagrangian(tmp_path):
     text = SOFT[: SOFT.index("With")] + SOFT[SOFT.index("So the dual") :]
     assert judged(tmp_path, text).status == "holds"
@@ -210,6 +228,7 @@ DOUBTS = {
     "an undefined symbol": (changed(SOFT, r"\frac12 w^T w", r"\frac12 V"), "V is not a symbol"),
     "an unread bound": (changed(SOFT, r"\le C \\", r"\le \oint \\"), r"\oint"),
     "an unstated sign": (changed(SOFT, r", \quad \xi_i \ge 0", ""), "does not state ξᵢ ≥ 0"),
+    "a comparison": (SOFT + r"Compare the hard margin: $$\|w\|^2 = \sum_i \alpha_i$$", "line 23"),
     "another problem's L": (changed(SOFT, r"\ge 1 - \xi_i,", r"\ge m_i - \kappa \xi_i,"), "fit"),
 }
 

@@ -44,7 +44,9 @@ def _of_equation(conditions: Conditions, position: int, link: Node, most: Charge
     is_for_case = bool(link.free and statement.is_plain and conditions.nearby(position, -1))
     if is_formula and is_for_case and not head.indices:
         return most
-    return Charge(is_for_case or (is_formula and bool(link.free or body.has("function", "reduce"))))
+    return Charge(
+        is_for_case or (is_formula and bool(link.free or body.has("function", "reduce", "power")))
+    )
 
 
 def _is_bound(conditions: Conditions, position: int) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.verification.written.judging.worlds import World
+from svmqp.verification.written.judging.worlds import EXAMPLE, World
 from svmqp.verification.written.meaning.formulas import Formula
 from svmqp.verification.written.meaning.frames import TOLERANCE, Frame, holds
 from svmqp.verification.written.meaning.problems import relaxed
@@ -32,6 +32,7 @@ class Comparison(NamedTuple):
 class Claim:
     """`factors` has the signs that a constant factor between the sides may have, if it may be off.
 
+    With `has_offset`, they may also differ by a constant for each data set.
     L is taken at its largest over the `eliminated` multipliers. For an explanation, `sides` names
     the two sides and `where` the rows.
     """
@@ -42,6 +43,7 @@ class Claim:
     level: str
     conditions: tuple[Node, ...] = ()
     factors: tuple[int, ...] = ()
+    has_offset: bool = False
     eliminated: frozenset[str] = frozenset()
     sides: tuple[str, str] = ("the left side", "the right side")
     where: str = ""
@@ -60,6 +62,8 @@ class Claim:
             nothing = np.zeros(1, bool)
             return Comparison(nothing, nothing, nothing, nothing)
         left, right, *conditions = formula(frame)
+        if self.has_offset:
+            left, right = (_changes(side, frame.values[EXAMPLE]) for side in (left, right))
         tested = np.isfinite(left + right) & np.all([c > 0.5 for c in conditions], axis=0)
         factor = 1.0
         if self.factors and tested.any():
@@ -74,3 +78,10 @@ class Claim:
 
     def is_true(self, world: World) -> bool:
         return self.compared(world).is_true
+
+
+def _changes(values: Array, examples: Array) -> Array:
+    """From the first point of the same data set, which itself says nothing."""
+    values = np.broadcast_to(values, (*values.shape[:-1], len(examples)))
+    first = np.argmax(examples[:, None] == examples, axis=0)
+    return np.where(first < np.arange(len(first)), values - values[..., first], np.nan)

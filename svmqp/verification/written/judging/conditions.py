@@ -79,7 +79,8 @@ class Conditions:
         is_product = any(
             n.kind == "times" and own & set(n.names) and len(n.names) > 1 for n in link
         )
-        return is_product or (head.kind == "symbol" and is_formula)
+        is_long = link.has("reduce") and bool(own or link.has("function"))
+        return is_product or is_long or (head.kind == "symbol" and is_formula)
 
     def premises(self, position: int) -> list[Statement]:
         """The statement's own conditions, and the cases before the arrows that lead to it."""
@@ -150,17 +151,18 @@ class Conditions:
         is_met = is_stated and any(self._rows_meeting(rows).any() for rows in joint)
         for rows in joint + free * (not is_met):
             yield rows, FREE
-            for one_class in self._classes(position, index):
+            for one_class in self.classes(position, index):
                 yield (*rows, one_class), f"{FREE} of one class"
         yield from stated
 
-    def _classes(self, position: int, index: str) -> list[Node]:
-        """The two classes, if the prose nearby speaks of a positive or a negative one."""
+    def classes(self, position: int, index: str) -> list[Node]:
+        """The two classes, if the objective or the prose nearby sets them apart."""
         labels, near = (
             self.judge.glossary.labels,
             self.statements[max(position - 2, 0) : position + 2],
         )
         is_meant = any(ONE_CLASS.search(statement.passage.prose[-200:]) for statement in near)
+        is_meant |= self.setting.objective.has("relation")  # it has a sum over one class
         signs = "><" if is_meant and labels in self.setting.data else ""
         return [trees.relation(trees.symbol(labels, index), sign, ZERO) for sign in signs]
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from svmqp.verification.written.judging.chains import Chains, Row
+from svmqp.verification.written.judging.claims import Claim
 from svmqp.verification.written.judging.duals import DualJudge
 from svmqp.verification.written.judging.judge import Charge
+from svmqp.verification.written.judging.worlds import OPTIMAL
 from svmqp.verification.written.meaning.outline import Derivation
 from svmqp.verification.written.meaning.problems import (
     Problem,
@@ -15,6 +17,7 @@ from svmqp.verification.written.meaning.problems import (
     unwrapped,
 )
 from svmqp.verification.written.reading import trees
+from svmqp.verification.written.reading.spelling import SUBJECT_TO
 from svmqp.verification.written.reading.statements import Statement
 from svmqp.verification.written.reading.trees import NAMED, Node
 from svmqp.verification.written.steps import RIGHT, Step
@@ -39,8 +42,8 @@ class DualProblems:
         self.is_stated = False
         self.is_judged = False  # whether a dual's value has been compared with the primal's
 
-    def steps(self, problem: Problem) -> Iterator[Step]:
-        problem = problem.cut_at(lambda statement: self.setting.has_variables(statement.whole))
+    def steps(self, problem: Problem, charge: Charge) -> Iterator[Step]:
+        problem = problem.cut_at(self._is_about_the_optimum)
         if (dual := self._judge_of(problem)) is None:
             return
         if self.is_judged and not dual.is_complete and self._is_earlier(problem):
@@ -52,9 +55,23 @@ class DualProblems:
         if not is_name(problem.objective):
             names = (side for side in map(unwrapped, problem.statement.sides) if side.kind in NAMED)
             self.chains.rows += [Row(name.text, problem.objective, False) for name in names]
-        charge = Charge.NEVER if self.derivation.is_distant(problem.position) else Charge.ALWAYS
         yield from dual.steps(charge, self._may_lack(problem))
         self.is_stated, self.is_judged = True, self.is_judged or dual.is_judged
+
+    def _is_about_the_optimum(self, statement: Statement) -> bool:
+        """Whether a block after the dual is no constraint, but a result such as αᵢαᵢ* = 0."""
+        if SUBJECT_TO in statement.lead:
+            return False
+        is_solved = statement.is_equation and statement.sides[0].kind == "symbol"
+        if self.setting.has_variables(statement.whole) or (is_solved and len(statement.names) > 2):
+            return True
+        judge, link = self.judge, statement.links[0]
+        is_optimal = judge.is_true(link, lambda n: [Claim.of(judge.resolved(n), OPTIMAL)])
+        return (
+            is_optimal
+            and not judge.is_true(link, judge.at_stationary_points)
+            and not link.has("reduce", "ones")
+        )
 
     def _may_lack(self, problem: Problem) -> bool:
         """Whether another dual is the one that must be whole: a later one, or one just as short."""

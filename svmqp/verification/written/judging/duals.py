@@ -13,6 +13,7 @@ from svmqp.verification.written.judging.values import Dual
 from svmqp.verification.written.judging.worlds import STATIONARY
 from svmqp.verification.written.meaning.problems import Constraint, Problem, is_name, unwrapped
 from svmqp.verification.written.reading import trees
+from svmqp.verification.written.reading.cues import CONSTANT
 from svmqp.verification.written.reading.statements import Statement
 from svmqp.verification.written.reading.tokens import Place, Unread
 from svmqp.verification.written.reading.trees import ZERO, Node
@@ -52,7 +53,8 @@ class DualJudge:
 
     def _is_for_one_class(self, statement: Statement) -> bool:
         data, conditions = set(self.judge.setting.data), statement.conditions
-        is_on_data = all(set(c.names) <= data and len(c.links) == 1 for c in conditions)
+        mentioned = self.judge.glossary.mentioned
+        is_on_data = all(mentioned(c.whole) <= data and len(c.links) == 1 for c in conditions)
         return bool(conditions) and is_on_data and not statement.unread
 
     def _is_constraint(self, link: Node) -> bool:
@@ -76,8 +78,10 @@ class DualJudge:
         judge, orientation = self.judge, self.judge.world.pricing.orientation
         factors = {"max": (orientation,), "min": (-orientation,)}.get(sense, (1, -1))
         claim = Claim(judge.lagrangian, "=", judge.resolved(side), STATIONARY, factors=factors)
-        return judge.as_value_of_lagrangian(
-            replace(claim, sides=("the dual function", "this objective"))
+        claim = replace(claim, sides=("the dual function", "this objective"))
+        may_drop = CONSTANT.search(self.problem.statement.passage.prose[-200:])
+        return judge.as_value_of_lagrangian(claim) + [replace(claim, has_offset=True)] * bool(
+            may_drop
         )
 
     @cached_property
@@ -89,7 +93,12 @@ class DualJudge:
         factor = -1.0 if self.problem.sense == "min" else 1.0
         if true := self.judge.true_claim(claims):
             factor = true.compared(world).factor * world.pricing.orientation
-        return Dual(claims[0].right, factor, tuple(map(self._constraint, links)))
+        return Dual(
+            claims[0].right,
+            factor,
+            tuple(map(self._constraint, links)),
+            bool(true and true.has_offset),
+        )
 
     def _constraint(self, link: Node) -> Constraint:
         (claim,) = self.judge.at_stationary_points(link)

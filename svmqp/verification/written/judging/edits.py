@@ -125,6 +125,8 @@ def _numbers(spot: Spot) -> Changes:
         yield from _without_factor(node, lambda factor: not factor.names)
     if node.kind == "over" and not node.args[1].names:
         yield node.args[0], f"no division by {text(node.args[1])}"
+    if node.kind == "over" and node.args[0].kind == "symbol":
+        yield node.with_args(ONE, node.args[1]), f"1 for {text(node.args[0])}"
     if node.kind == "number":
         yield from ((other, f"{other.text} for {node.text}") for other in (ONE, TWO, ZERO))
 
@@ -167,11 +169,18 @@ def _fewer(spot: Spot) -> Changes:
         yield node.args[0], f"{text(node.args[0])} for {text(node)}"
 
 
+def _added(terms: Sequence[Node], spot: Spot) -> Changes:
+    for term in spot.in_scope(terms) if spot.is_sum else ():
+        for signed in (term, trees.negated(term)):
+            yield trees.added(spot.node, signed), f"the term {text(signed)}"
+
+
+def _more_symbols(spot: Spot) -> Changes:
+    return _added([ONE, *spot.stock.symbols], spot)
+
+
 def _more_terms(spot: Spot) -> Changes:
-    if spot.is_sum:
-        for term in spot.in_scope([ONE, *spot.stock.symbols, *spot.stock.terms]):
-            for signed in (term, trees.negated(term)):
-                yield trees.added(spot.node, signed), f"the term {text(signed)}"
+    return _added(spot.stock.terms, spot)
 
 
 def _other_symbols(spot: Spot) -> Changes:
@@ -199,7 +208,8 @@ def _factors(spot: Spot) -> Changes:
             yield signed(trees.multiplied(other, term)), f"the factor {text(other)}"
 
 
-RULES: tuple[Rule, ...] = (
+# One of these is evidence of a slip. A whole term might also turn another subject into this one.
+SMALL_RULES: tuple[Rule, ...] = (
     _directions,
     _signs,
     _all_signs,
@@ -209,7 +219,8 @@ RULES: tuple[Rule, ...] = (
     partial(_scaled, TWO),
     _sums,
     _other_symbols,
-    _more_terms,
+    _more_symbols,
     _fewer,
     _factors,
 )
+RULES = (*SMALL_RULES, _more_terms)

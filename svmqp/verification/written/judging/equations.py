@@ -14,7 +14,7 @@ from svmqp.verification.written.meaning.glossary import L
 from svmqp.verification.written.reading import trees
 from svmqp.verification.written.reading.tokens import Unread
 from svmqp.verification.written.reading.trees import Node
-from svmqp.verification.written.steps import CARRIED, WRONG, Step
+from svmqp.verification.written.steps import NOT_CHECKED, Step
 
 
 class Equations:
@@ -27,22 +27,22 @@ class Equations:
         return all(self.judge.is_true(link, reading) for link in self.statements[position].links)
 
     def steps(self, position: int, most: Charge) -> Iterator[Step]:
-        """After a false row of a chain, the next is compared with the last that was true."""
+        """Each row of a chain is compared with the first that could be judged."""
         statement = self.statements[position]
         is_case = self.conditions.is_case(statement) and not self.conditions.premises(position)
         if is_case and self._is_premise(position):
             return
         left, is_first = statement.sides[0], True
         for sign, side in zip(statement.relations, statement.sides[1:]):
-            link, is_false = trees.relation(left, sign, side), False
+            link, is_judged = trees.relation(left, sign, side), False
             if sign in "=≤≥<>" and self._is_claim(link):
                 charge = charge_of(self.conditions, position, link, most)
                 if is_case and not charge and not statement.passage.is_display:
                     return
                 step = self._step(position, link, charge, is_first)
-                is_first, is_false = False, step.status in (WRONG, CARRIED)
+                is_first, is_judged = False, step.status != NOT_CHECKED
                 yield replace(step, is_gap=False) if is_case else step
-            left = left if is_false and statement.is_equation else side
+            left = left if is_judged and statement.is_equation else side
 
     def _is_premise(self, position: int) -> bool:
         statement, last = self.statements[position], len(self.statements) - 1
@@ -116,5 +116,6 @@ class Equations:
             self.setting.variables
         )
         if is_general or len(resolved.free) > 1 or resolved.text != "=":
-            return [every, conditions.about(conditions.just_before(position), index)]
+            classes = (((rows,), " in one class") for rows in conditions.classes(position, index))
+            return [every, conditions.about(conditions.just_before(position), index), *classes]
         return [*conditions.chosen_rows(position, index), every]

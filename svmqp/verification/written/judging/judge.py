@@ -7,12 +7,13 @@ from enum import IntEnum
 
 from svmqp.verification.written.judging.claims import Claim
 from svmqp.verification.written.judging.counterexamples import counterexample
-from svmqp.verification.written.judging.edits import RULES, Edit, Rule, indices
+from svmqp.verification.written.judging.edits import RULES, SMALL_RULES, Edit, Rule, indices
 from svmqp.verification.written.judging.mending import Mender
 from svmqp.verification.written.judging.slips import Slips
 from svmqp.verification.written.judging.worlds import ANYWHERE, OPTIMAL, STATIONARY, World
 from svmqp.verification.written.meaning.frames import TOLERANCE, Misfit
 from svmqp.verification.written.meaning.glossary import L, Undefined
+from svmqp.verification.written.meaning.problems import relaxed
 from svmqp.verification.written.meaning.tensors import ODD
 from svmqp.verification.written.reading import trees
 from svmqp.verification.written.reading.tokens import NOWHERE, Place, Unread
@@ -110,7 +111,9 @@ class Judge:
 
         def mend(rules: Sequence[Rule], like: Sequence[Claim] = ()) -> Edit | None:
             mends = self.mender.mends(part, lambda e: self._is_mended(reading(e), like), rules)
-            return next((edit._replace(formula=shown(edit.formula)) for edit in mends), None)
+            return next(
+                (edit._replace(formula=shown(relaxed(edit.formula))) for edit in mends), None
+            )
 
         self.glossary.has_guessed = False
         try:
@@ -133,7 +136,7 @@ class Judge:
             since = self.first_slip or self.origin
             reason = f"It is false, but follows from a slip on {since} or after."
             return Step(place, CARRIED, reason, formula)
-        edit = mend(RULES, claims) if charge else None
+        edit = mend(RULES if charge == Charge.ALWAYS else SMALL_RULES, claims) if charge else None
         if charge < (Charge.IF_MENDED if edit else Charge.ALWAYS):
             return Step(place, NOT_CHECKED, DOUBT, formula, is_false=True, is_gap=True)
         self.slips.record(false, variable)
@@ -164,6 +167,8 @@ class Judge:
             claim = next((other for other in broadest_first if other.is_true(self.world)), claim)
         self.has_stationarity |= claim.level == STATIONARY
         is_scaled = claim.factors and abs(claim.compared(self.world).factor - 1) > TOLERANCE
-        return (
-            f"{HOLDS[claim.level]}{claim.where}{', up to a constant factor' if is_scaled else ''}."
-        )
+        liberties = ["a constant factor"] * bool(is_scaled) + [
+            "an added constant"
+        ] * claim.has_offset
+        up_to = f", up to {' and '.join(liberties)}" if liberties else ""
+        return f"{HOLDS[claim.level]}{claim.where}{up_to}."

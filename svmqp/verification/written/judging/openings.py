@@ -133,7 +133,7 @@ class Opening:
     @property
     def may_run_on(self) -> bool:
         """Whether what follows L may be more of it, in a layout that was not understood."""
-        for after in self.body[1:2]:
+        for after in (s for s in self.body[1:2] if not s.whole.has("optimum")):
             is_adjacent = after.passage is self.body[0].passage or not after.passage.has_words
             return is_adjacent and bool(
                 after.sides[0].args and (after.unread or not after.relations)

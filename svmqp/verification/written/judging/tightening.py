@@ -32,11 +32,23 @@ def tightenings(
         return False
 
     changes = ((old, edit) for old in links for edit in islice(judge.mender.mends(old, helps), 2))
-    for old, edit in islice(changes, TRIED):
+    # An edit that keeps a constraint's symbols is likelier than one that makes it about others.
+    for old, edit in sorted(islice(changes, TRIED), key=lambda c: c[0].names != c[1].formula.names):
         yield [edit.formula if link is old else link for link in links], edit
     candidates = dict.fromkeys([*derived_links(judge), *_usual_links(judge, objective)])
     for link in islice(filter(helps, candidates), TRIED):
+        looser = next((old for old in links if _bounded(old) == _bounded(link)), None)
+        if looser:
+            words = f"{printing.text(link)} for {printing.text(looser)}"
+            yield [link if old is looser else old for old in links], Edit(link, words, looser.place)
         yield [*links, link], Edit(link, f"the constraint {printing.text(link)}", NOWHERE)
+
+
+def _bounded(link: Node) -> tuple[Node, str]:
+    """What a constraint bounds, and from which side."""
+    if link.kind == "relation" and link.text in "≤≥" and not link.args[0].names:
+        return trees.at_index(link.args[1], "i"), "≤≥".replace(link.text, "")
+    return trees.at_index(link.args[0], "i"), link.text
 
 
 def derived_links(judge: Judge) -> Iterator[Node]:

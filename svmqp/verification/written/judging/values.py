@@ -40,6 +40,7 @@ class Dual:
     objective: Node
     factor: float
     constraints: tuple[Constraint, ...]
+    has_offset: bool = False  # whether it has dropped a constant
 
     def unknowns(self, world: World) -> list[str]:
         names = trees.listed(self.objective, *(c.excess for c in self.constraints)).names
@@ -52,6 +53,12 @@ class Dual:
         for point in points_of(world.at(OPTIMAL)):
             constraints = [*self.constraints, *(_box(point, unknowns) if is_boxed else ())]
             solved = Instance(world.space, unknowns, point, minimised, constraints).solved(point)
+            optimum = point[OPTIMUM].item()
+            if self.has_offset:
+                optimum = (
+                    world.setting.formula(self.objective)(world.space.frame(point))[0].item()
+                    / self.factor
+                )
             if solved is None:
                 yield None
             else:
@@ -59,7 +66,7 @@ class Dual:
                     -solved.objective / abs(self.factor),
                     solved.multipliers is not None,
                 )
-                yield Outcome(solved.values, value, point[OPTIMUM].item(), is_best)
+                yield Outcome(solved.values, value, optimum, is_best)
 
     def has_the_value(self, world: World, in_all: bool = False) -> bool:
         """A search that does not settle is passed over if most do, unless `in_all` must."""

@@ -11,11 +11,12 @@ from svmqp.verification.written.judging.equations import Equations
 from svmqp.verification.written.judging.judge import Charge, Judge
 from svmqp.verification.written.meaning.outline import Derivation
 from svmqp.verification.written.reading import trees
-from svmqp.verification.written.reading.cues import RECALLING
+from svmqp.verification.written.reading.cues import CONTRASTING, RECALLING
 from svmqp.verification.written.reading.statements import TOO_LONG, Statement
 from svmqp.verification.written.steps import NOT_CHECKED, RIGHT, Step, unread_step
 
 SECTION = 60  # statements, beyond which a heading says little
+ASIDE = 2  # statements before a formula, whose prose may make it a comparison
 RECALLED = 2  # earlier derivations that a statement may be about
 
 
@@ -46,7 +47,7 @@ class Walk:
             if TOO_LONG in statement.unread:
                 steps = iter([unread_step(statement)])
             elif position in duals:
-                steps = self.duals.steps(duals[position])
+                steps = self.duals.steps(duals[position], self._charge(position, is_dual=True))
             else:
                 steps = self._notable(self._of_statement(position), position)
             for step in steps:
@@ -56,11 +57,15 @@ class Walk:
         if not self.duals.is_judged and not judge.first_slip:
             yield from self.duals.implied()
 
-    def _charge(self, position: int) -> Charge:
-        """After the dual, a file may turn to prediction or to an algorithm."""
-        if self.derivation.is_distant(position) or self.judge.is_unconfirmed:
+    def _charge(self, position: int, is_dual: bool = False) -> Charge:
+        """After the dual, a file may turn to prediction, to an algorithm or to a comparison."""
+        if self.derivation.is_distant(position) or (self.judge.is_unconfirmed and not is_dual):
             return Charge.NEVER
-        return Charge.IF_MENDED if self.duals.is_judged else Charge.ALWAYS
+        if not self.duals.is_judged:
+            return Charge.ALWAYS
+        near = self.statements[max(position - ASIDE, self.derivation.start) : position + 1]
+        is_aside = any(CONTRASTING.search(statement.passage.prose[-200:]) for statement in near)
+        return Charge.NEVER if is_aside else Charge.IF_MENDED
 
     def _of_statement(self, position: int) -> Iterator[Step]:
         statement, charge = self.statements[position], self._charge(position)
@@ -96,7 +101,7 @@ class Walk:
         if step.tree.has("derivative") and self.setting.lagrangian is None:
             return False  # it is about a Lagrangian that the file does not give
         if step.is_false and self.statements[position].passage.is_display:
-            is_formula = step.tree.args[0].kind == "symbol"
+            is_formula = step.tree.args[0].kind == "symbol" and len(step.tree.names) > 2
             return (is_priced or is_formula) and not self.derivation.is_distant(position)
         is_on_the_way = position < self.derivation.last_dual and not self.duals.is_judged
         is_slackness = step.tree.args[1:] == (trees.ZERO,) and step.tree.args[0].kind == "times"

@@ -21,10 +21,10 @@ from svmqp.verification.written.reading.trees import Node
 
 ANYWHERE, STATIONARY, OPTIMAL = "anywhere", "stationary", "optimal"
 EXAMPLES, FEWEST, DRAWS = 8, 4, 60  # data sets that are wanted, needed and tried
-SHIFTS = 3  # stationary points on each
+SHIFTS, MOST_SHIFTS = 3, 12  # stationary points on each, and tries until each constraint binds
 SMALL_SIZES = ((2, 1), (3, 1), (3, 2), (4, 2))  # for counterexamples
 SMALL_EXAMPLES = 16
-OPTIMUM = "p*"  # the key of an example's optimal value
+OPTIMUM, EXAMPLE = "p*", "№"  # the keys of a point's optimal value and of its data set's number
 
 
 def price_of(k: int, *indices: str) -> Node:
@@ -84,7 +84,8 @@ class World:
         """Keep data sets until there are enough, and each constraint binds in some."""
         bound = dict.fromkeys(self.constraints, 0)
         for draw in range(DRAWS):
-            instance = self._instance(self.space.data(), self.constraints)
+            data = self.space.data() | {EXAMPLE: np.array([draw])}
+            instance = self._instance(data, self.constraints)
             point = self._point(
                 instance, instance.solved(self.space.positive(self.setting.variables))
             )
@@ -112,8 +113,17 @@ class World:
         watched = main + numbers * (not instance.program.is_quadratic)  # w = 0, or a radius of 0
         if any(np.abs(solved.values[name]).max() < 10 * TOLERANCE for name in watched):
             return None
+        frame = self.space.frame(solved.values)
+        if any((self.setting.formula(divisor)(frame)[0] <= 0).any() for divisor in self._divisors):
+            return None
         prices = {price_of(k).text: m for k, m in zip(self.constraints, solved.multipliers)}
         return solved.values | prices | {OPTIMUM: np.array([solved.objective])}
+
+    @cached_property
+    def _divisors(self) -> list[Node]:
+        """A term such as 1/z is convex only where z is positive, which goes without saying."""
+        divisors = (node.args[1] for node in self.pricing.objective if node.kind == "over")
+        return [divisor for divisor in divisors if set(divisor.names) & set(self.setting.variables)]
 
     @property
     def idle(self) -> list[Constraint]:
@@ -138,11 +148,21 @@ class World:
     def _shifted(self, eliminated: frozenset[str]) -> Iterator[Values]:
         kept = {k for name, k in self.pricing.prices.items() if name not in eliminated}
         moved = [at for at, k in enumerate(self.constraints) if k in kept]
-        for instance in self._instances:
-            for _ in range(SHIFTS if instance.program.is_quadratic else 1):
+        unbound = set(kept)
+        for turn in range(MOST_SHIFTS if self._is_quadratic else 1):
+            if turn >= SHIFTS and (not unbound or self.space.is_whole):
+                return
+            for instance in self._instances:
                 solved = instance.solved(self.space.anywhere(self.setting.variables), moved)
-                if point := self._point(instance, solved):
+                point = self._point(instance, solved)
+                binding = {k for k in unbound if point and point[price_of(k).text].any()}
+                if point and (turn < SHIFTS or binding):
+                    unbound -= binding
                     yield point
+
+    @property
+    def _is_quadratic(self) -> bool:
+        return all(instance.program.is_quadratic for instance in self._instances)
 
     def _with_multipliers(self, values: Values, level: str) -> Values | None:
         setting, count = self.setting, values[OPTIMUM].size
@@ -206,8 +226,7 @@ class World:
                 space = Space(self.setting, self.space.long, self.space.seed, sizes, is_whole=True)
                 self._smaller[sizes] = World(space, self.pricing, self.constraints)
             yield self._smaller[sizes]
-            is_slow = not self._instances[0].program.is_quadratic
-            if is_slow and self._smaller[sizes].count > 2 and sizes[0] > 2:
+            if not self._is_quadratic and self._smaller[sizes].count > 2 and sizes[0] > 2:
                 break
 
 

@@ -14,6 +14,7 @@ from svmqp.verification.written.meaning.definitions import (
 )
 from svmqp.verification.written.meaning.letters import KERNELS, USUAL_MULTIPLIERS, WEIGHTS
 from svmqp.verification.written.reading import printing, trees
+from svmqp.verification.written.reading.cues import CLASS_SET
 from svmqp.verification.written.reading.parser import FEATURE_MAPS
 from svmqp.verification.written.reading.tokens import Unread
 from svmqp.verification.written.reading.trees import NAMED, Node, symbol
@@ -104,7 +105,7 @@ class Glossary:
         if not (node.args[0].indices and node.args[1].text):
             raise Unread("it has a set that cannot be read")
         index, name = node.args[0].indices[0], node.args[1].text
-        if re.search("^[PN]$|[-+⁺⁻]|pos|neg", name):
+        if CLASS_SET.search(name):
             sign = ">" if re.search("P|[+⁺]|pos", name) else "<"
             return trees.relation(symbol(self.labels, index), sign, trees.ZERO)
         if self.is_open:

@@ -10,7 +10,6 @@ from svmqp.verification.written.meaning.problems import (
     Problem,
     is_conjugate,
     is_name,
-    is_set_apart,
     problem_at,
     unwrapped,
 )
@@ -61,7 +60,7 @@ class Outline:
         self._unread: list[tuple[Problem, str]] = []
         for position in range(len(statements)):
             problem = problem_at(statements, position)
-            if problem and self._took_as_dual(problem.cut_at(is_set_apart)):
+            if problem and self._took_as_dual(problem.core):
                 continue
             if not self._took_as_lagrangian(position, problem) and problem:
                 self._take_as_primal(problem)

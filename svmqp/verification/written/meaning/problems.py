@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 
 from svmqp.verification.written.meaning.letters import USUAL_VARIABLES
 from svmqp.verification.written.reading import trees
-from svmqp.verification.written.reading.cues import OVER
+from svmqp.verification.written.reading.cues import OVER, SUPPOSING
 from svmqp.verification.written.reading.spelling import SUBJECT_TO
 from svmqp.verification.written.reading.statements import Statement
 from svmqp.verification.written.reading.trees import NAMED, Node
@@ -68,11 +68,16 @@ class Problem:
     def tree(self) -> Node:
         return Node("problem", (self.goal, *self.constraints))
 
+    @property
+    def core(self) -> "Problem":
+        """Without the later constraints that a sentence sets apart from the first."""
+        has_first = len(self.constraints) > sum(len(member.links) for member in self.members)
+        return self.cut_at(lambda s: is_set_apart(s) and (has_first or s is not self.members[0]))
+
     def cut_at(self, is_end: Callable[[Statement], bool]) -> "Problem":
         """Without the first later block that starts with such a statement, and all after it."""
-        blocks = (
-            now for before, now in pairwise(self.members) if now.passage is not before.passage
-        )
+        pairs = pairwise([self.statement, *self.members])
+        blocks = (now for before, now in pairs if now.passage is not before.passage)
         if (end := next(filter(is_end, blocks), None)) is None:
             return self
         kept = self.members[: self.members.index(end)]
@@ -94,9 +99,8 @@ def is_near(statement: Statement) -> bool:
 
 def is_set_apart(statement: Statement) -> bool:
     """Whether more than an "and" stands before its block, and nothing calls it a constraint."""
-    return (
-        len(statement.passage.letters.encode()) > CONJUNCTION and SUBJECT_TO not in statement.lead
-    )
+    is_announced = SUBJECT_TO in statement.lead and is_near(statement)
+    return len(statement.passage.letters.encode()) > CONJUNCTION and not is_announced
 
 
 def relaxed(link: Node) -> Node:
@@ -203,7 +207,11 @@ def _continues(problem: Problem, last: Statement, statement: Statement, is_expec
         return False
     if passage.is_display:
         return is_near(statement) or not problem.members
-    return is_near(statement) and not last.passage.is_display and "." not in passage.prose
+    is_case = (statement.is_equation and head.kind in NAMED) or set(statement.relations) & set("<>")
+    is_supposed = is_case or SUPPOSING.search(passage.prose)
+    if last.passage.is_display and (is_supposed or is_set_apart(statement)):
+        return False
+    return is_near(statement) and "." not in passage.prose
 
 
 def _is_lone_name(statement: Statement) -> bool:

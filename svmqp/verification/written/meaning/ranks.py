@@ -58,7 +58,10 @@ def shaped(names: Sequence[str], needed: Sequence[Node], clues: Clues) -> Shapes
     uses = [node for formula in needed for node in formula if node.kind == "symbol"]
     least = {n: max((len(u.indices) for u in uses if u.text == n), default=0) for n in names}
     ranks = dict(least)
-    for name, rank in (*_evident([*needed, *clues.hints]), *clues.declared.items()):
+    for name, rank in (
+        *_evident([*needed, *clues.hints], clues.variables),
+        *clues.declared.items(),
+    ):
         if name in least:
             ranks[name] = max(rank, least[name])
 
@@ -102,7 +105,7 @@ def _strain(shapes: Shapes, node: Node, misfit: float) -> float:
         return misfit
 
 
-def _evident(formulas: Sequence[Node]) -> Iterator[tuple[str, int]]:
+def _evident(formulas: Sequence[Node], variables: Sequence[str]) -> Iterator[tuple[str, int]]:
     """The ranks that a transpose, a norm, an inner product or a capital suggests at first."""
     nodes = list(trees.listed(*formulas))
     for node in nodes:
@@ -114,7 +117,24 @@ def _evident(formulas: Sequence[Node]) -> Iterator[tuple[str, int]]:
         operands += [
             after for before, after in pairwise(node.factors) if before.kind == "transpose"
         ]
+        operands += _dotted(node, variables)
         yield from ((o.text, len(o.indices) + 1) for o in operands if o.kind == "symbol")
     for node in nodes:
         if node.kind == "symbol" and node.text[:1] in list(MATRICES) and not node.indices:
             yield node.text, 2
+
+
+def _dotted(node: Node, variables: Sequence[str]) -> list[Node]:
+    """The two sides of each dot that stands between two symbols, one of them a whole variable."""
+    args = node.args if node.kind == "times" else ()
+    pairs = [(a, b) for a, dot, b in zip(args, args[1:], args[2:]) if dot.kind == "dot"]
+    usual = set(variables) - {*NUMBERS, *INTERCEPTS}
+    plain = (
+        pair for pair in pairs if all(s.kind == "symbol" and s.text not in NUMBERS for s in pair)
+    )
+    return [
+        side
+        for pair in plain
+        if any(s.text in usual and not s.indices for s in pair)
+        for side in pair
+    ]

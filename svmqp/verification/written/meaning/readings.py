@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from svmqp.verification.written.meaning.letters import LOOKALIKES, USUAL_VARIABLES
 from svmqp.verification.written.meaning.outline import Derivation, Outline
-from svmqp.verification.written.meaning.problems import Problem, is_constraint, is_set_apart
+from svmqp.verification.written.meaning.problems import Problem, is_constraint
 from svmqp.verification.written.reading import trees
 from svmqp.verification.written.reading.trees import ZERO, Node
 
@@ -15,7 +15,7 @@ EARLIER = 150  # statements before a derivation in which its constraints may sta
 def readings(outline: Outline, derivation: Derivation) -> Iterator[tuple[Problem, bool]]:
     """Each reading, and whether it takes only constraints that plainly belong to the objective."""
     for problem in derivation.primals:
-        yield from ((own, True) for own in dict.fromkeys([problem, problem.cut_at(is_set_apart)]))
+        yield from ((own, True) for own in dict.fromkeys([problem, problem.core]))
     links = _inequalities(outline, derivation)
     for complete in (_with_stated, _with_slacks_signed):
         for problem in derivation.primals[:2]:

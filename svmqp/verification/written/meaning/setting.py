@@ -135,6 +135,9 @@ def _shapes(setting: Setting, clues: Clues) -> Shapes:
     needed = [setting.objective, *(conjugate.linear for conjugate in setting.conjugates)]
     needed += [trees.relation(c.excess, "≤", ZERO) for c in setting.constraints]
     lagrangian = setting.lagrangian or ZERO
+    sums = [node.indices[0] for node in lagrangian if node.kind == "reduce" and node.indices]
+    if lagrangian.free and sums:  # a stray index must not make an axis of its own
+        lagrangian = trees.reindexed(lagrangian, dict.fromkeys(lagrangian.free, sums[-1]))
     try:
         return shaped(names, [*needed, lagrangian], clues)
     except Unread:  # a lost index may have made L a vector

@@ -268,6 +268,8 @@ class Typer:
             and factors[-2].axes
         ):
             factors[-1] = self._ones(node)  # as in αᵀ1
+        if node.args[1].kind == "dot" and node.args[0] == node.args[2] and not factors[0].axes:
+            self.strain += ODD  # nobody squares a number with a dot
         numbers = [factor for factor in factors if not factor.axes]
         chain = [factor for factor in factors if factor.axes]
         first, last = node.factors[-2:]

@@ -25,4 +25,10 @@ SUPPOSING = _any_of(
 )
 DENYING = _any_of(r"(\bnot|n't|never|wrong|nicht|\bpas|não|\bне)\b", "[不非]|ない|않|아니")
 RECALLING = _any_of("hard|separa|before|earlier|previous|compar|recall", "硬|线性可分|ハード")
+CONTRASTING = _any_of(
+    r"compar|contrast|unlike|whereas|no longer|mistake|would|special case|without any|instead",
+    r"ordinary|substituting \W*$|in the hard|for the hard|对比|相比|比较",
+)
+CONSTANT = _any_of("[ck]onstant|equivalent", "常数|定数|상수|等价|констант")
+CLASS_SET = re.compile("^[PN]$|[-+⁺⁻]|pos|neg")  # the name of a set of rows
 ONE_CLASS = _any_of("positi[vf]|negati[vf]", "正|负|負|양의|음의|положит|отрицат")

@@ -12,6 +12,7 @@ from svmqp.verification.written.reading.tokens import Token, Tokens
 BLANKS = GAP + SPACE
 OPERATORS = "+-·×/∘" + RELATIONS
 SEPARATORS = ",;.:⇒∨" + sign.SUBJECT_TO + sign.WORDS + sign.IF + sign.AND
+ASIDE = f"\\([^()]*[{RELATIONS}][^()]*\\)"
 _ = f"[{BLANKS}]*"
 _INDICES = f"(?:(?<![A-Za-zα-ω/{re.escape(OPERATORS)}])(?:[i-nst]'?{_},{_})+)?[a-z]'?"
 _LAST = "(?:[A-Za-z1-9](?:[-+]1)?|\\|[A-Z]\\|)"
@@ -48,10 +49,15 @@ def clauses(tokens: Tokens) -> Iterator[Clause]:
         for piece, after in zip(pieces, [*separators, Token("")]):
             for part in _parted(piece):
                 part = [token for token in part if token.text not in BLANKS]
-                if re.fullmatch(f"\\([^()]*[{RELATIONS}][^()]*\\)", outline(part)):  # an aside
+                if re.fullmatch(ASIDE, outline(part)):
                     yield from (replace(aside, row=number) for aside in clauses(part[1:-1]))
                 elif part:
-                    yield Clause(part, lead, number, has_words, sizes)
+                    found = re.search(
+                        f"[{RELATIONS}].*[^{re.escape(OPERATORS)}]({ASIDE})$", outline(part)
+                    )
+                    end = found.start(1) if found else len(part)  # as in α ≤ C (y = 1)
+                    yield Clause(part[:end], lead, number, has_words, sizes)
+                    yield from [Clause(part[end + 1 : -1], sign.IF, number)] if found else ()
                     lead = ""
             lead += after.text
     if sign.SUBJECT_TO in lead or "⇒" in lead:  # it leads the next passage

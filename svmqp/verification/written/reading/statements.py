@@ -9,7 +9,7 @@ from itertools import pairwise
 from svmqp import limits
 from svmqp.verification.written.reading import spelling as sign
 from svmqp.verification.written.reading import trees
-from svmqp.verification.written.reading.cues import CONSTRAINED, GOALS
+from svmqp.verification.written.reading.cues import CLASS_SET, CONSTRAINED, GOALS
 from svmqp.verification.written.reading.habits import Habits
 from svmqp.verification.written.reading.normalise import normalised
 from svmqp.verification.written.reading.parser import bounds_of, parsed, split
@@ -226,10 +226,29 @@ def _with_goal(found: list[Statement]) -> list[Statement]:
     return found
 
 
+def _marks_class(statement: Statement, indices: Sequence[str]) -> bool:
+    """After a formula in i, both yᵢ = 1 and i ∈ I₊ are its condition, with an "if" or without."""
+    subject, value = statement.sides[0], statement.sides[-1]
+    if statement.relations == ("∈",) and subject.text in indices and CLASS_SET.search(value.text):
+        statement.sides = (trees.placed(trees.symbol("", subject.text), subject.place), value)
+        return True
+    is_label = subject.text in ("y", "t") and set(subject.indices) & set(indices)
+    is_sign = statement.relations == ("=",) and trees.unsigned(value) == trees.ONE
+    return bool(is_label and is_sign and not set(statement.lead) & {"⇒", sign.AND})
+
+
 def _with_conditions(found: list[Statement]) -> Iterator[Statement]:
     owner: Statement | None = None
     for at, statement in enumerate(found):
         before = found[at - 1]
+        if (
+            at
+            and statement.row == before.row
+            and before.relations
+            and _marks_class(statement, before.whole.free)
+        ):
+            before.conditions.append(statement)
+            continue
         is_further = owner and (sign.AND in statement.lead or statement.row == before.row)
         if at and statement.relations and (sign.IF in statement.lead or is_further):
             is_leading = sign.IF in statement.lead and statement.row != before.row
