@@ -13,7 +13,7 @@ from svmqp.verification.written.judging.worlds import ANYWHERE, OPTIMAL, STATION
 from svmqp.verification.written.meaning.frames import Values
 from svmqp.verification.written.reading import printing, trees
 
-DENOMINATOR = 200  # a fraction with a longer one is shown as a decimal
+DENOMINATOR, LARGE = 200, 1e9  # a fraction that passes either is shown as a decimal
 PLACES = {ANYWHERE: "At", STATIONARY: "At the stationary point", OPTIMAL: "At the optimum"}
 
 
@@ -83,9 +83,9 @@ def _array(value: Array) -> str:
 
 
 def _fraction(value: float) -> Fraction | None:
-    if not np.isfinite(value):
+    if not abs(value) < LARGE:
         return None
-    fraction = Fraction(value).limit_denominator(DENOMINATOR)
+    fraction = Fraction(float(value)).limit_denominator(DENOMINATOR)
     return fraction if abs(fraction - value) < 1e-6 else None
 
 

@@ -95,11 +95,8 @@ class DualProblems:
         start = problem.position + len(problem.members) + 1
         later = self._following(start)
         if problem.members:  # a display that is further off says what holds, and adds nothing
-            later = [
-                s
-                for s in later
-                if not s.passage.is_display or (s.passage is later[0].passage and is_near(s))
-            ]
+            blocks = [problem.members[-1].passage, *(s.passage for s in later[:1] if is_near(s))]
+            later = [s for s in later if not s.passage.is_display or s.passage in blocks]
         return DualJudge(self.judge, problem, objective, [link for s in later for link in s.links])
 
     def _following(self, start: int) -> list[Statement]:

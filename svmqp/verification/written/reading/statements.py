@@ -248,6 +248,7 @@ def _with_conditions(found: list[Statement]) -> Iterator[Statement]:
             and _marks_class(statement, before.whole.free)
         ):
             before.conditions.append(statement)
+            statement.lead = ""
             continue
         is_further = owner and (sign.AND in statement.lead or statement.row == before.row)
         if at and statement.relations and (sign.IF in statement.lead or is_further):
