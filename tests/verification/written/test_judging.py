@@ -59,6 +59,7 @@ HARMLESS = {
     "L's minimum": (r"$$L = \sum_i \alpha_i -", r"$$\min_{w, b} L = \sum_i \alpha_i -"),
     "an added constant": ("So the", "Up to a constant, the", r"\max_\alpha", r"\max_\alpha C +"),
     "a result after the dual": (r"At the optimum,", r"$$\alpha_i \mu_i \xi_i = 0$$ Also,"),
+    "a chain with no L": (r"$$L = \sum_i \alpha_i -", r"$$= \sum_i \alpha_i -"),
     "L over two displays": (r" - \sum_i \mu_i \xi_i$$", "$$ $$- \\sum_i \\mu_i \\xi_i$$"),
 }  # fmt: skip
 
@@ -184,6 +185,11 @@ def test_each_derivation_of_a_file_is_judged_against_its_own_primal(tmp_path):
     assert both.status == "holds" and [f.primal.place.line for f in both.findings] == [2, 8]
     as_if_hard = changed(SOFT, r"- 1 + \xi_i] = 0", "- 1] = 0")
     assert judged(tmp_path, HARD + as_if_hard).line == 5 + 19
+
+
+def test_a_hat_that_names_a_multiplier_is_not_taken_for_an_optimum(tmp_path):
+    text = SOFT.replace(r"\mu_i \xi_i", r"\hat a_i \xi_i").replace(r"\mu", r"\hat\alpha")
+    assert judged(tmp_path, text).status == "holds"
 
 
 def test_a_constraint_may_be_for_one_class(tmp_path):

@@ -215,7 +215,9 @@ class DualJudge:
         has_domain = has_only_signs and is_name(problem.objective)
         if may_lack or has_domain or judge.setting.has_variables(self.objective):
             return
+        judge.glossary.has_guessed = False
         dual = self._dual(self.links + self._added)
+        charge = min(charge, Charge.IF_MENDED) if judge.glossary.has_guessed else charge
         witness = dual.witness(judge.world)
         tries = tightenings(judge, self.objective, self.links, witness) if witness else ()
         mend = next((pair for pair in tries if self._has_the_value(pair[0] + self._added)), None)

@@ -18,6 +18,8 @@ def unmarked(node: Node, symbols: Collection[str]) -> Iterator[Node]:
     name = node.text
     base, _, label = name.partition("_")
     plain = base.translate(OPTIMUM_MARKS) + f"_{label}" * bool(label)
+    if plain != name:  # if the problem has â, then α̂ is that, and not α at the optimum
+        yield from lookalikes(node, symbols, labels="")
     for other in (name.replace("*", "", 1), name.replace(BAR, ""), plain):
         if other != name:
             yield replace(node, text=other)

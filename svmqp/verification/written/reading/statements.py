@@ -106,7 +106,7 @@ def statements(passages: Sequence[Passage]) -> list[Statement]:
             clause.lead, lead = lead + clause.lead, ""
             if not clause.tokens:
                 lead = clause.lead
-            elif not _has_continued(clause, own or found * passage.may_continue, habits):
+            elif not _has_continued(clause, passage, own or found * passage.may_continue, habits):
                 is_fragment = not passage.is_display and outline(clause.tokens)[0] in sign.RELATIONS
                 own += [] if is_fragment else [_statement(clause, passage, habits)]
         found += _with_conditions(
@@ -164,13 +164,19 @@ def _with_interval_as_bounds(statement: Statement) -> Statement:
     return statement
 
 
-def _has_continued(clause: Clause, earlier: list[Statement], habits: Habits) -> bool:
+def _has_continued(
+    clause: Clause, passage: Passage, earlier: list[Statement], habits: Habits
+) -> bool:
     """Add a clause that starts with a relation, or with a further term, to the chain before it."""
     start = outline(clause.tokens)[0]
     chains = [s for s in earlier[-6:] if s.passage.is_display] or earlier[-1:]
     if not chains or start not in "=≤≥+":
         return False
     last = next((s for s in chains[::-1] if s.is_equation and s.shares_row(chains[-1])), chains[-1])
+    is_stationarity = trees.ZERO in last.sides or last.sides[0].text in ("w", "ω")
+    if start == "=" and is_stationarity and passage.has_words and last.passage is not passage:
+        clause.tokens = [Token("L", clause.tokens[0].place), *clause.tokens]  # "Substituting, = …"
+        return False
     more = _statement(clause, last.passage, habits)
     if start == "+":
         pair = (last.sides[-1], more.sides[0])
