@@ -249,3 +249,24 @@ def test_what_is_unread_after_the_dual_is_counted_in_the_verdict(tmp_path):
     verdict = judged(tmp_path, changed(SOFT, "b = y_k", r"b = \oint y_k"))
     assert verdict.status == "holds" and lines_with(verdict, "not checked") == [22]
     assert "1 could not be checked" in verdict.reason
+
+
+@pytest.mark.parametrize(("sign", "status"), [("-", "holds"), ("", "fails")])
+def test_the_value_that_a_dual_is_said_to_have_is_judged(tmp_path, sign, status):
+    objective = r"\frac12 \|\sum_i \alpha_i y_i x_i\|^2 - \sum_i \alpha_i"
+    text = HARD + rf"Hence $\min_\alpha {objective} = {sign}\frac12 \|w^*\|^2$."
+    assert judged(tmp_path, text).status == status
+
+
+def test_a_function_of_a_point_is_not_read_as_a_product(tmp_path):
+    text = SOFT.replace("y_", "t_").replace("(w^T x_i + b)", "y(x_i)")
+    assert judged(tmp_path, text).status == "holds"
+    assert judged(tmp_path, text.replace(r"_{w, b, \xi}", r"_{w, \xi}")).status == "inconclusive"
+
+
+def test_general_theory_before_a_derivation_is_set_aside(tmp_path):
+    theory = r"""$$\min_x f_0(x) \quad \text{s.t.} \quad f_i(x) \le 0$$
+    $$L(x, \lambda) = f_0(x) + \sum_i \lambda_i f_i(x)$$
+    $$\max_\lambda g(\lambda) \quad \text{s.t.} \quad \lambda_i \ge 0$$
+    """
+    assert judged(tmp_path, theory + SOFT).status == "holds"

@@ -109,7 +109,9 @@ class DualProblems:
     def _objective_of(self, problem: Problem) -> Node | None:
         """The objective itself, or the last formula in the multipliers alone that has its name."""
         if not is_name(problem.objective):
-            return problem.objective
+            first = unwrapped(problem.statement.sides[0])
+            is_value = not is_name(first) and not self.setting.multipliers_in(problem.objective)
+            return first if is_value else problem.objective  # as in max … = ½‖w*‖²
         name, rows = trees.unsigned(problem.objective).bare.text, self._dual_functions()
         if not (own := [row for row in rows if row.name == name] or rows):
             return None

@@ -10,7 +10,7 @@ from svmqp.verification.written.judging.edits import Edit
 from svmqp.verification.written.judging.judge import Charge, Judge
 from svmqp.verification.written.judging.tightening import derived_links, tightenings
 from svmqp.verification.written.judging.values import Dual
-from svmqp.verification.written.judging.worlds import STATIONARY
+from svmqp.verification.written.judging.worlds import OPTIMAL, STATIONARY
 from svmqp.verification.written.meaning.problems import Constraint, Problem, is_name, unwrapped
 from svmqp.verification.written.reading import trees
 from svmqp.verification.written.reading.cues import CONSTANT
@@ -180,11 +180,17 @@ class DualJudge:
                 if judge.setting.multipliers_in(side):  # a form of L, on the way to the dual
                     shown = partial(trees.relation, trees.symbol("L"), "=")
                     yield judge.ruled(side, partial(self._objective_claims, ""), charge, shown)
+                elif self._has_true_objective:  # the optimal value, as in "= ½‖w*‖²"
+                    shown = partial(trees.relation, problem.goal, "=")
+                    yield judge.ruled(side, self._as_value, min(charge, Charge.IF_MENDED), shown)
             elif turned := list(self._turned(side, sense, whole.place, charge)):
                 yield from turned
             else:
                 goal = partial(trees.optimum, sense or problem.sense, problem.variables)
                 yield judge.ruled(side, partial(self._objective_claims, sense), charge, goal)
+
+    def _as_value(self, side: Node) -> list[Claim]:
+        return [Claim(self.judge.resolved(self.objective), "=", self.judge.resolved(side), OPTIMAL)]
 
     def _turned(self, objective: Node, sense: str, place: Place, charge: Charge) -> Iterator[Step]:
         """A step if the objective is right, but is minimised where it must be maximised."""

@@ -113,7 +113,8 @@ class Examiner:
         coefficient, elsewhere = (slope(frame)[0] for frame in (self._unpriced, self._anywhere))
         if not holds(coefficient, "=", elsewhere).all():
             raise Unread(
-                f"it is not linear in {printing.name(name)}, which the primal does not have"
+                f"the primal does not have {printing.name(name)}, and L is not linear in the "
+                "symbols that are new in it"
             )
         if slope.indices:  # L has a stray index, so only the multiplier's shape says anything
             coefficient = np.zeros_like(self._anywhere.values[name])

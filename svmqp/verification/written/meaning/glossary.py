@@ -171,7 +171,8 @@ class Glossary:
             yield Node("inner", (symbol(name), self._features(point)))
         yield from self._defined(node, expanding)
         weights = next((letter for letter in WEIGHTS if letter in self.variables), "")
-        is_score = name in "fh" and is_of_points
+        is_at_a_point = is_of_points and point.kind == "symbol" and point.text in "xX"
+        is_score = (name in "fh" and is_of_points) or (name == "y" and is_at_a_point)
         points = [arg for arg in node.args if arg.kind != "dot"]
         if _is_kernel(node) and len(points) == 1:
             yield self._features(points[0])
@@ -187,6 +188,8 @@ class Glossary:
             self.has_guessed = True
             self.readings.setdefault(f"{name}(x)", f"{weights}·x + b")
             yield trees.added(Node("inner", (symbol(weights), self._features(point))), symbol("b"))
+        elif is_at_a_point:
+            return  # nobody brackets a lone factor, so this is a function
         elif name in self.known or (self.is_open and (node.indices or name not in FUNCTIONS)):
             factor = Node("inner", node.args) if len(node.args) == 2 else point
             yield trees.multiplied(replace(node, kind="symbol", args=()), factor)

@@ -44,7 +44,8 @@ class Derivation:
     def is_aside(self) -> bool:
         """Whether it is general theory or a toy, with neither a weight vector nor a dual."""
         primal = self.primals[0]
-        return not (self.duals or primal.tree.has("reduce", "transpose", "norm", "inner"))
+        has_dual = not all(is_name(dual.objective) for dual in self.duals)
+        return not (has_dual or primal.tree.has("reduce", "transpose", "norm", "inner"))
 
     @property
     def last_dual(self) -> int:
