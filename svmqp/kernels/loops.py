@@ -13,6 +13,7 @@ LN2_LOW = 1.9082149292705877e-10  # ln 2 − LN2_HIGH
 ROUNDER = 1.5 * 2**52  # adding this rounds to a whole number, which lands in the lowest bits
 TAYLOR = tuple(1 / factorial(k) for k in range(13))  # exact to rounding for |r| ≤ ½ ln 2
 TILE_ENTRIES = 24_576  # half of a small second-level cache
+TALL_TILE = 256  # rows
 NEGLIGIBLE = -300.0  # below this the result is 0, since subnormal products are slow
 
 
@@ -86,7 +87,9 @@ def gaussian_strip(
     out: Array,
 ) -> None:
     """With K = exp(AB − left − right): out += K @ coefficientsᵀ or, without any, out ← K."""
-    height = max(8, TILE_ENTRIES // len(right) // 8 * 8)
+    # BLAS repacks B for each tile. With long rows, that costs more than a tile outside the cache.
+    least = 8 if A is None else max(8, min(B.shape[0], TALL_TILE))
+    height = max(least, TILE_ENTRIES // len(right)) // 8 * 8
     buffer = np.empty((height, len(right)))
     for top in range(0, len(left), height):
         bottom = min(top + height, len(left))

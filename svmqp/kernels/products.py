@@ -14,6 +14,8 @@ THREADED_FROM = 150_000  # entries; fewer are not worth waking a thread
 STRIP_ENTRIES = 8_000_000  # between checks for an interrupt
 BLOCK_ENTRIES = 250_000  # in one NumPy block of a kernel that is not compiled
 WIDTH = 512
+MIRRORED_FROM = 80  # features; with fewer, an entry is quicker to compute than to copy
+MIRRORED_WIDTH = 256
 VERY_SPARSE = 0.02  # below this share of entries, two rows hardly have a column in common
 
 Norms = tuple[Array, Array] | None  # the squared lengths of the rows of A and of B, if known
@@ -46,10 +48,22 @@ def kernel_times(
 def kernel_matrix(kernel: Kernel, X: Matrix, norms: Array) -> Array:
     """k(X, X), for an engine."""
     count, fill = X.shape[0], _filler(kernel, X, X, (norms, norms))
-    K = np.empty((count, count))
-    _share_rows(
-        kernel, lambda rows: fill(rows, slice(None), np.zeros((0, 0)), K[rows]), count, count, count
-    )
+    K, no_coefficients = np.empty((count, count)), np.zeros((0, 0))
+
+    def whole_rows(rows: slice) -> None:
+        fill(rows, slice(None), no_coefficients, K[rows])
+
+    def mirrored_columns(left: int) -> None:
+        threads.stop_if_asked()
+        right = min(left + MIRRORED_WIDTH, count)
+        block = np.empty((right, right - left))
+        fill(slice(0, right), slice(left, right), no_coefficients, block)
+        K[:right, left:right], K[left:right, :left] = block, block[:left].T
+
+    if isinstance(kernel, RBF) and not sparse.issparse(X) and X.shape[1] >= MIRRORED_FROM:
+        threads.each(mirrored_columns, range(0, count, MIRRORED_WIDTH)[::-1])
+    else:
+        _share_rows(kernel, whole_rows, count, count, count)
     return K
 
 

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 import svmqp
 from svmqp.kernels import RBF, Polynomial, Precomputed, Sigmoid, check_map
+from svmqp.kernels.products import kernel_matrix, kernel_times
 from tests.support import blobs
 
 X, y = blobs(30, d=3)
@@ -78,3 +79,14 @@ def test_every_way_to_give_a_kernel_agrees(rows, kernel):
 def test_what_is_not_a_kernel_is_refused(rows, kernel, message):
     with pytest.raises(svmqp.InputError, match=message):
         svmqp.solve(svmqp.c_svm(rows, [0, 1], kernel=kernel))
+
+
+@pytest.mark.parametrize("count", [1, 256, 257, 700])
+@pytest.mark.parametrize("features", [3, 20, 90, 300])
+def test_a_matrix_that_is_made_in_tiles_has_every_entry(count, features):
+    random, kernel = np.random.default_rng(0), RBF(gamma=1 / features)
+    X, coefficients = random.normal(size=(count, features)), random.normal(size=count)
+    norms, expected = (X * X).sum(axis=1), np.exp(-cdist(X, X, "sqeuclidean") / features)
+    np.testing.assert_allclose(kernel_matrix(kernel, X, norms), expected, rtol=1e-12)
+    product = kernel_times(kernel, X, X, coefficients, (norms, norms))
+    np.testing.assert_allclose(product, expected @ coefficients, atol=1e-11)
