@@ -255,7 +255,10 @@ def test_what_is_unread_after_the_dual_is_counted_in_the_verdict(tmp_path):
 def test_the_value_that_a_dual_is_said_to_have_is_judged(tmp_path, sign, status):
     objective = r"\frac12 \|\sum_i \alpha_i y_i x_i\|^2 - \sum_i \alpha_i"
     text = HARD + rf"Hence $\min_\alpha {objective} = {sign}\frac12 \|w^*\|^2$."
-    assert judged(tmp_path, text).status == status
+    verdict = judged(tmp_path, text)
+    assert verdict.status == status
+    step = verdict.steps[-1]
+    assert (step.mended or step.formula) == "min[α] ½‖Σᵢ αᵢyᵢxᵢ‖² − Σᵢ αᵢ = −½‖w*‖²"
 
 
 def test_a_function_of_a_point_is_not_read_as_a_product(tmp_path):

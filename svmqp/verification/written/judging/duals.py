@@ -181,7 +181,8 @@ class DualJudge:
                     shown = partial(trees.relation, trees.symbol("L"), "=")
                     yield judge.ruled(side, partial(self._objective_claims, ""), charge, shown)
                 elif self._has_true_objective:  # the optimal value, as in "= ½‖w*‖²"
-                    shown = partial(trees.relation, problem.goal, "=")
+                    dual = trees.optimum(problem.sense, problem.variables, self.objective)
+                    shown = partial(trees.relation, dual, "=")
                     yield judge.ruled(side, self._as_value, min(charge, Charge.IF_MENDED), shown)
             elif turned := list(self._turned(side, sense, whole.place, charge)):
                 yield from turned
