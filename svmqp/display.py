@@ -107,3 +107,11 @@ class Displayed:
 
 def describe(thing: Displayed, lines: Array | None = None) -> list[Block]:
     return thing._describe(lines)
+
+
+def mathml(latex: str) -> str:
+    """A displayed formula, with the variables of a min or a max below it."""
+    from latex2mathml.converter import convert
+
+    under = re.sub(r"\\(min|max|inf)_", r"\\\1\\limits_", latex)
+    return convert(under, display="block") if latex.strip() else ""

@@ -93,13 +93,14 @@ def _verify_notes(
 
         write_marking(verdicts, html)
     statuses = {verdict.status for verdict in verdicts.values()}
-    records = [_record(*pair) for pair in verdicts.items()]
-    whole = (records[0] if len(files) == 1 else {}) | {
-        "ok": statuses == {"holds"},
-        "files": records,
-    }
-    click.echo(json.dumps(whole) if as_json else text_of([summary(verdicts)]))
-    sys.exit(2 if "error" in statuses else 0 if whole["ok"] else 1)
+    ok = statuses == {"holds"}
+    if as_json:
+        records = [_record(*pair) for pair in verdicts.items()]
+        alone = records[0] if len(files) == 1 else {}
+        click.echo(json.dumps(alone | {"ok": ok, "files": records}))
+    else:
+        click.echo(text_of([summary(verdicts)]))
+    sys.exit(2 if "error" in statuses else 0 if ok else 1)
 
 
 def _record(file: str, verdict: "WrittenVerdict") -> dict[str, Any]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
-from svmqp.display import WIDTH, printable
+from svmqp.display import WIDTH, mathml, printable
 from svmqp.duality.printers.formulas import Line, Step
 
 COLUMNS = (
@@ -43,14 +43,10 @@ class Steps:
     def html(self) -> str:
         from latex2mathml.converter import convert
 
-        def typeset(latex: str) -> str:
-            under = re.sub(r"\\(min|max|inf)_", r"\\\1\\limits_", latex)
-            return convert(under, display="block") if latex.strip() else ""
-
         def display(formulas: list[str]) -> str:
             cells = (row.split("&", 1) for row in map(_with_tab, formulas))
             rows = "".join(
-                f"<div>{typeset(lead)}</div><div>{typeset(rest)}</div>" for lead, rest in cells
+                f"<div>{mathml(lead)}</div><div>{mathml(rest)}</div>" for lead, rest in cells
             )
             return f'<div class="formulas" style="{COLUMNS}">{rows}</div>'
 

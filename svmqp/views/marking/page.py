@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
 
-from latex2mathml.converter import convert
-
 from svmqp.data.saving import save
-from svmqp.display import printable
+from svmqp.display import mathml, printable
 from svmqp.verification.written.reading import printing
 from svmqp.verification.written.reading.trees import Node
 from svmqp.verification.written.verdict import WrittenVerdict, summary
@@ -29,10 +27,9 @@ def write_marking(verdicts: Mapping[str, WrittenVerdict], destination: str | Pat
 def _typeset(formula: Node) -> str:
     if formula.has("unread"):
         return f"<code>{escape(printable(printing.text(formula)))}</code>"
-    latex = re.sub(r"\\(min|max)_", r"\\\1\\limits_", printing.latex(formula))
-    first, *others = _pieces(latex)
+    first, *others = _pieces(printing.latex(formula))
     pieces = [first, *("{}" + piece for piece in others)]  # so that a sign is spaced as an infix
-    return "".join(convert(piece, display="block") for piece in pieces)
+    return "".join(map(mathml, pieces))
 
 
 def _pieces(latex: str) -> Iterator[str]:

@@ -92,8 +92,7 @@ class DualProblems:
         has_equation = any(link.text == "=" for link in problem.constraints)
         if self.setting.has_variables(objective) and not has_equation:
             return None
-        start = problem.position + len(problem.members) + 1
-        later = self._following(start)
+        later = self._following(problem.end)
         if problem.members:  # a display that is further off says what holds, and adds nothing
             blocks = [problem.members[-1].passage, *(s.passage for s in later[:1] if is_near(s))]
             later = [s for s in later if not s.passage.is_display or s.passage in blocks]

@@ -96,7 +96,7 @@ def _unsigned(term: Node) -> tuple[Node, Callable[[Node], Node]]:
 def _signs(spot: Spot) -> Changes:
     node = spot.node
     if spot.is_term:
-        yield trees.negated(node), f"the sign of {text(_unsigned(node)[0])} changed"
+        yield trees.negated(node), f"the sign of {text(trees.unsigned(node))} changed"
 
 
 def _all_signs(spot: Spot) -> Changes:
@@ -203,9 +203,8 @@ def _factors(spot: Spot) -> Changes:
             body = trees.multiplied(other, node.args[0])
             yield node.with_args(body, *node.args[1:]), f"the factor {text(other)}"
     elif spot.is_term:  # only by data, since a multiplier or a slack may just make it 0
-        term, signed = _unsigned(node)
         for other in spot.in_scope([s for s in spot.stock.symbols if s.text in spot.stock.data]):
-            yield signed(trees.multiplied(other, term)), f"the factor {text(other)}"
+            yield from _scaled(other, spot)
 
 
 # One of these is evidence of a slip. A whole term might also turn another subject into this one.

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from svmqp.verification.written.meaning.letters import LOOKALIKES
+from svmqp.verification.written.reading.spelling import BAR, HAT, TILDE
 from svmqp.verification.written.reading.trees import Node
 
-BAR = "\u0304"
-OPTIMUM_MARKS = dict.fromkeys(map(ord, f"*\u0302\u0303{BAR}"))
+OPTIMUM_MARKS = dict.fromkeys(map(ord, "*" + HAT + TILDE + BAR))
 # The rows of these matrices are the points that index notation calls x and z.
 POINTS = {"x": ["Φ"], "z": ["Φ_2", "Φ", "Z"]}
 

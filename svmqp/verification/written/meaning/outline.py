@@ -134,7 +134,7 @@ class Outline:
             is_inner = names & current.multipliers or problem.objective.text[:1] == "L"
             if is_inner or (problem.is_bare and names <= self._names(current.primals[0])):
                 return
-            current.restated |= {problem.position + k for k in range(len(problem.members) + 1)}
+            current.restated |= set(range(problem.position, problem.end))
         try:
             objective = self._expanded(problem.objective, problem, problem.position)
         except Unread as error:
@@ -166,7 +166,7 @@ class Outline:
         multipliers = (
             set(problem.variables) or letters - self._names(new[0]) - self.definitions.lengths
         )
-        start = min(new[0].position + len(new[0].members) + 1, problem.position)
+        start = min(new[0].end, problem.position)
         self._begin(Derivation(new, start, len(self.statements), None, multipliers, [problem]))
         return True
 

@@ -51,6 +51,11 @@ class Problem:
         return trees.listed(self.objective, *self.constraints).names
 
     @property
+    def end(self) -> int:
+        """The position after its objective and its members."""
+        return self.position + len(self.members) + 1
+
+    @property
     def likely_variables(self) -> set[str]:
         usual = {name for name in self.objective.names if name in USUAL_VARIABLES}
         return set(self.variables) or usual or ({"x"} & set(self.names))

@@ -7,12 +7,7 @@ from collections.abc import Iterator, Sequence
 from svmqp.verification.written.reading import spelling as sign
 from svmqp.verification.written.reading.tokens import Stream, Token, spelled
 
-ACCENTS = {
-    **dict.fromkeys(("hat", "widehat"), "\u0302"),
-    **dict.fromkeys(("tilde", "widetilde"), "\u0303"),
-    **dict.fromkeys(("bar", "overline"), "\u0304"),
-    "check": "\u030c",
-}
+ACCENTS = sign.ACCENTS | {"widehat": sign.HAT, "widetilde": sign.TILDE, "overline": sign.BAR}
 BOLD = re.compile(
     "mathbf|boldsymbol|bm|pmb|bold|vec|overrightarrow|mathbb|mathbbm|mathds|Bbb|textbf"
     "|(bold|vec)[a-z]+|[a-z]+(bold|vec)|vect|vctr|mat|mtx"

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from svmqp.verification.written.reading import spelling
 from svmqp.verification.written.reading.trees import Node
 
 LOWERED = str.maketrans("0123456789aehijklmnoprstuvx+-", "₀₁₂₃₄₅₆₇₈₉ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ₊₋")
@@ -21,7 +22,7 @@ TEMPLATES = {
 COMMANDS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∈": r"\in", "≈": r"\approx", "∞": r"\infty"}
 COMMANDS |= {"Σ": r"\sum", "ℝ": r"\mathbb{R}", "λ": r"\lambda", "Λ": r"\Lambda", "ε": r"\epsilon"}
 COMMANDS |= {"⁺": "+", "⁻": "-", "⦃": r"\{", "⦄": r"\}", "⟨": r"\langle", "⟩": r"\rangle"}
-ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u030c": "check"}
+ACCENTS = {mark: command for command, mark in spelling.ACCENTS.items()}
 
 
 def text(node: Node) -> str:

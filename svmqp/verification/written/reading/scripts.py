@@ -8,7 +8,7 @@ from svmqp.verification.written.reading.habits import Habits
 from svmqp.verification.written.reading.tokens import Token, Tokens, Unread, spelled
 from svmqp.verification.written.reading.trees import Node
 
-MARKS = {"*": "*", "+": "⁺", "-": "⁻", "∧": "\u0302", "∨": "\u030c", "'": "'"}
+MARKS = {"*": "*", "+": "⁺", "-": "⁻", "∧": sign.HAT, "∨": sign.CHECK, "'": "'"}
 
 
 def subscripted(node: Node, tokens: Tokens, habits: Habits) -> Node:

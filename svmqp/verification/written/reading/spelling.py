@@ -7,6 +7,8 @@ import unicodedata
 ROW, GAP, SPACE, WORDS, SUBJECT_TO, IF, AND = "⏎", "␣", "˽", "✎", "§", "¿", "∧"
 MIN, MAX, FUNCTION, FRACTION, ACCENT, ONES, REALS, UNKNOWN = "⤓", "⤒", "ƒ", "÷", "˄", "𝟙", "ℝ", "�"
 RELATIONS = "=≤≥<>≠∈≈"
+HAT, TILDE, BAR, CHECK = "\u0302", "\u0303", "\u0304", "\u030c"
+ACCENTS = {"hat": HAT, "tilde": TILDE, "bar": BAR, "check": CHECK}
 
 _SPELLINGS = {
     "≤": r"\le \leq \leqslant \leqq \preceq \preccurlyeq ⩽ ≦ ⪯",
