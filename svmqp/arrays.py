@@ -115,6 +115,12 @@ def spaced(count: int, most: int) -> slice:
     return slice(None, None, max(1, -(-count // most)))
 
 
+def pieces(count: int, most: int, multiple: int = 1) -> list[slice]:
+    """range(count) in equal parts of at most `most`, whose number `multiple` divides if it can."""
+    parts = min(count, multiple * -(-count // (max(most, 1) * multiple)))
+    return [slice(count * k // parts, count * (k + 1) // parts) for k in range(parts)]
+
+
 def centre_of(X: Matrix) -> Array:
     """A typical value for each column that lies far from 0, and 0 for the others.
 

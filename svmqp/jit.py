@@ -1,10 +1,13 @@
-"""Numba's settings, and two conversions that let LLVM vectorise loops that it otherwise cannot."""
+"""Numba's settings, and the few primitives that the compiled loops need and it lacks."""
 
-from llvmlite import ir
+import numpy as np
+from llvmlite import binding, ir
 from numba import njit, types
-from numba.extending import intrinsic
+from numba.extending import get_cython_function_address, intrinsic
 
 from svmqp.arrays import Array
+
+LAPACK = "scipy.linalg.cython_lapack"
 
 # Fused multiply-adds are allowed, but not reordering: the rounding tricks below depend on it.
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
@@ -28,3 +31,17 @@ def bits_of(context: object, value: types.Type) -> tuple:
 @intrinsic
 def float_of(context: object, value: types.Type) -> tuple:
     return types.float64(value), lambda _, build, __, args: build.bitcast(args[0], ir.DoubleType())
+
+
+# np.linalg.cholesky would copy the matrix, and could fail only by raising an exception.
+binding.add_symbol("svmqp_dpotrf", get_cython_function_address(LAPACK, "dpotrf"))
+_dpotrf = types.ExternalFunction("svmqp_dpotrf", types.void(*[types.voidptr] * 5))
+
+
+@compiled
+def cholesky(H: Array) -> bool:
+    """Overwrite the upper triangle of H with U, where UᵀU = H, and say whether there is one."""
+    lower = np.full(1, ord("L"), np.uint8)  # since LAPACK sees the transpose
+    size, failed = np.full(1, len(H), np.int32), np.zeros(1, np.int32)
+    _dpotrf(lower.ctypes, size.ctypes, H.ctypes, size.ctypes, failed.ctypes)
+    return failed[0] == 0

@@ -5,16 +5,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from svmqp import arrays
 from svmqp.arrays import EPS, Array, Matrix, added_up, dense, squared_norms
 from svmqp.kernels.functions import RBF, Kernel
-from svmqp.kernels.products import kernel_matrix, kernel_times
+from svmqp.kernels.products import kernel_block, kernel_matrix, kernel_times
 
 MAX_SUMMED = 100  # times the size of w, so that updated scores lose at most two digits
+SPARSE_ENTRY_COST = 100  # about what the overheads of a sparse product come to
+
+Index = Array | slice
 
 
 class Space(ABC):
+    entry_cost: float = (
+        0  # the multiplications behind one entry of the Gram matrix, if it may be kept
+    )
+
     @abstractmethod
     def __len__(self) -> int:
         """The number of rows."""
@@ -42,6 +50,10 @@ class Space(ABC):
     @abstractmethod
     def gram(self, rows: Array) -> Array:
         """φ(xᵢ)·φ(xⱼ) among the given rows."""
+
+    def cross(self, rows: Index, columns: Index) -> Array:
+        """φ(xᵢ)·φ(xⱼ) for some i and some j, if the space has an `entry_cost`."""
+        raise NotImplementedError
 
     @abstractmethod
     def score_noise(self, w: Array, rows: Array) -> Array:
@@ -77,6 +89,13 @@ class Coordinates(Space):
     def gram(self, rows: Array) -> Array:
         X = self.X[rows]
         return dense(X @ X.T)
+
+    def cross(self, rows: Index, columns: Index) -> Array:
+        return dense(self.X[rows] @ self.X[columns].T)
+
+    @property
+    def entry_cost(self) -> float:
+        return _entry_cost(self.X)
 
     def score_noise(self, w: Array, rows: Array) -> Array:
         return EPS * (abs(self.X[rows]) @ np.abs(w))
@@ -149,6 +168,10 @@ class ComputedGram(Implicit):
     def diagonal(self) -> Array:
         return self.kernel.diagonal(self.X)
 
+    @property
+    def entry_cost(self) -> float:
+        return _entry_cost(self.X)
+
     def scores(self, w: Array, rows: Array | None = None) -> Array:
         """From the last w if few coefficients have changed since, and else afresh."""
         last, scores, summed = self._last
@@ -156,18 +179,27 @@ class ComputedGram(Implicit):
         summed += np.abs(change).sum()
         if np.count_nonzero(change) >= np.count_nonzero(w) or summed > MAX_SUMMED * np.abs(w).sum():
             change, scores, summed = w, np.zeros(len(w)), np.abs(w).sum()
-        used = np.flatnonzero(change)
-        at, X = (slice(None), self.X) if rows is None else (rows, self.X[rows])
-        norms = self._norms[at], self._norms[used]
-        scores = scores[at] + kernel_times(self.kernel, X, self.X[used], change[used], norms)
+        scores = (scores if rows is None else scores[rows]) + self._times(change, rows)
         if rows is None:
             self._last = (w.copy(), scores, summed)
         return scores
 
     def scores_of_each(self, W: Array) -> Array:
-        used = np.flatnonzero(W.any(axis=1))
-        norms = self._norms, self._norms[used]
-        return kernel_times(self.kernel, self.X, self.X[used], W[used], norms)
+        return self._times(W, None)
+
+    def _times(self, w: Array, rows: Array | None) -> Array:
+        is_used = w != 0 if w.ndim == 1 else w.any(axis=1)
+        X, norms, w = self.X[is_used], self._norms[is_used], w[is_used]
+        at, A = (slice(None), self.X) if rows is None else (rows, self.X[rows])
+        return kernel_times(self.kernel, A, X, w, (self._norms[at], norms))
 
     def gram(self, rows: Array) -> Array:
         return kernel_matrix(self.kernel, self.X[rows], self._norms[rows])
+
+    def cross(self, rows: Index, columns: Index) -> Array:
+        norms = self._norms[rows], self._norms[columns]
+        return kernel_block(self.kernel, self.X[rows], self.X[columns], norms)
+
+
+def _entry_cost(X: Matrix) -> float:
+    return SPARSE_ENTRY_COST if sparse.issparse(X) else X.shape[1]

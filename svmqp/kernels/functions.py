@@ -200,7 +200,7 @@ class RBF(Kernel):
 
             return np.exp(-self.gamma * cdist(dense(A), dense(B), "sqeuclidean"))
         A, B, left, right = expanded
-        exponent = dense(A @ B.T)
+        exponent = dense(A @ (2 * self.gamma * B).T)
         exponent -= left[:, None]
         exponent -= right
         return np.exp(exponent, out=exponent)
@@ -208,7 +208,7 @@ class RBF(Kernel):
     def expanded(
         self, A: Matrix, B: Matrix, norms: tuple[Array, Array] | None = None
     ) -> tuple[Matrix, Matrix, Array, Array] | None:
-        """P, Q, p and q with log k(aᵢ, bⱼ) = Pᵢ·Qⱼ − pᵢ − qⱼ, or None if that loses digits.
+        """P, Q, p and q with log k(aᵢ, bⱼ) = 2γ Pᵢ·Qⱼ − pᵢ − qⱼ, or None if that loses digits.
 
         `norms` are the rows' squared lengths, if they are known and the rows are centred.
         """
@@ -217,7 +217,7 @@ class RBF(Kernel):
             A, B = centred(A, centre), centred(B, centre)
         left, right = (self.gamma * n for n in norms or (squared_norms(A), squared_norms(B)))
         is_accurate = min(left.max(), right.max()) <= LARGEST_EXPANDED
-        return (A, 2 * self.gamma * B, left, right) if is_accurate else None
+        return (A, B, left, right) if is_accurate else None
 
     def diagonal(self, X: Matrix) -> Array:
         return np.ones(X.shape[0])

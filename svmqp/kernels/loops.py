@@ -18,23 +18,28 @@ NEGLIGIBLE = -300.0  # below this the result is 0, since subnormal products are 
 
 
 @compiled
-def exponentiate(block: Array, left: Array, right: Array) -> None:
-    """blockᵢⱼ ← exp(blockᵢⱼ − leftᵢ − rightⱼ), as 2ᵏ·exp(r). NumPy's exp is five times slower."""
+def exp(x: float) -> float:
+    """For x ≤ 0, as 2ᵏ·exp(r). Unlike the C library's, this vectorises."""
+    shifted = x * LOG2_E + ROUNDER
+    k = shifted - ROUNDER
+    r = x - k * LN2_HIGH - k * LN2_LOW
+    square, c = r * r, TAYLOR
+    fourth = square * square
+    low = c[1] + c[2] * r + (c[3] + c[4] * r) * square
+    middle = c[5] + c[6] * r + (c[7] + c[8] * r) * square
+    high = c[9] + c[10] * r + (c[11] + c[12] * r) * square
+    series = 1 + r * (low + fourth * (middle + fourth * high))
+    value = float_of(bits_of(series) + (bits_of(shifted) << 52))
+    return value if x > NEGLIGIBLE else 0.0
+
+
+@compiled
+def exponentiate(block: Array, scale: float, left: Array, right: Array) -> None:
+    """blockᵢⱼ ← exp(scale·blockᵢⱼ − leftᵢ − rightⱼ)"""
     for i in range(block.shape[0]):
         row, own = block[i], left[i]
         for j in range(len(row)):
-            x = row[j] - own - right[j]
-            shifted = x * LOG2_E + ROUNDER
-            k = shifted - ROUNDER
-            r = x - k * LN2_HIGH - k * LN2_LOW
-            square, c = r * r, TAYLOR
-            fourth = square * square
-            low = c[1] + c[2] * r + (c[3] + c[4] * r) * square
-            middle = c[5] + c[6] * r + (c[7] + c[8] * r) * square
-            high = c[9] + c[10] * r + (c[11] + c[12] * r) * square
-            series = 1 + r * (low + fourth * (middle + fourth * high))
-            value = float_of(bits_of(series) + (bits_of(shifted) << 52))
-            row[j] = value if x > NEGLIGIBLE else 0.0
+            row[j] = exp(scale * row[j] - own - right[j])
 
 
 @compiled
@@ -81,26 +86,27 @@ def gaussian_strip(
     sparse_A: tuple[Array, Array, Array, Array] | None,
     sparse_pair: tuple[tuple, tuple] | None,
     B: Array,
+    scale: float,
     left: Array,
     right: Array,
     coefficients: Array,
     out: Array,
 ) -> None:
-    """With K = exp(AB − left − right): out += K @ coefficientsᵀ or, without any, out ← K."""
+    """With K = exp(scale·AB − left − right): out += K @ coefficientsᵀ or, without any, out ← K."""
     # BLAS repacks B for each tile. With long rows, that costs more than a tile outside the cache.
-    least = 8 if A is None else max(8, min(B.shape[0], TALL_TILE))
+    least = 8 if A is None else max(8, min(B.shape[1], TALL_TILE))
     height = max(least, TILE_ENTRIES // len(right)) // 8 * 8
     buffer = np.empty((height, len(right)))
     for top in range(0, len(left), height):
         bottom = min(top + height, len(left))
         tile = buffer[: bottom - top] if len(coefficients) else out[top:bottom]
         if A is not None:
-            np.dot(A[top:bottom], B, tile)
+            np.dot(A[top:bottom], B.T, tile)
         if sparse_A is not None:
             sparse_times_dense(sparse_A, top, B, tile)
         if sparse_pair is not None:
             sparse_times_sparse(sparse_pair[0], top, sparse_pair[1], tile)
-        exponentiate(tile, left[top:bottom], right)
+        exponentiate(tile, scale, left[top:bottom], right)
         for k in range(len(coefficients)):
             for i in range(bottom - top):
                 out[top + i, k] += dot(tile[i], coefficients[k], len(right))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from svmqp import threads
-from svmqp.arrays import Array, Matrix, dense
+from svmqp.arrays import Array, Matrix, dense, pieces
 from svmqp.kernels.functions import RBF, Custom, Kernel
 
 COMPILED_FROM = 400_000  # entries; fewer are not worth a wait for the compiler
@@ -17,6 +17,7 @@ WIDTH = 512
 MIRRORED_FROM = 80  # features; with fewer, an entry is quicker to compute than to copy
 MIRRORED_WIDTH = 256
 VERY_SPARSE = 0.02  # below this share of entries, two rows hardly have a column in common
+NO_COEFFICIENTS = np.zeros((0, 0))
 
 Norms = tuple[Array, Array] | None  # the squared lengths of the rows of A and of B, if known
 Fill = Callable[[slice, slice, Array, Array], None]  # rows, columns, coefficients, out
@@ -33,38 +34,46 @@ def kernel_times(
         return kernel.block(A, B) @ coefficients
     by_function = coefficients.reshape(width, -1).T
     result, fill = np.zeros((height, len(by_function))), _filler(kernel, A, B, norms)
-    across = -(-width // -(-width // WIDTH))
 
     def work(rows: slice) -> None:
-        for left in range(0, width, across):
+        for columns in pieces(width, WIDTH):
             threads.stop_if_asked()
-            columns = slice(left, left + across)
             fill(rows, columns, np.ascontiguousarray(by_function[:, columns]), result[rows])
 
-    _share_rows(kernel, work, height, width, across)
+    _share_rows(kernel, work, height, width, min(width, WIDTH))
     return result.reshape(height, *coefficients.shape[1:])
+
+
+def kernel_block(kernel: Kernel, A: Matrix, B: Matrix, norms: Norms) -> Array:
+    """k(A, B) on one thread."""
+    everything = slice(0, A.shape[0]), slice(0, B.shape[0])
+    return _block(_filler(kernel, A, B, norms), *everything)
 
 
 def kernel_matrix(kernel: Kernel, X: Matrix, norms: Array) -> Array:
     """k(X, X), for an engine."""
     count, fill = X.shape[0], _filler(kernel, X, X, (norms, norms))
-    K, no_coefficients = np.empty((count, count)), np.zeros((0, 0))
+    K = np.empty((count, count))
 
     def whole_rows(rows: slice) -> None:
-        fill(rows, slice(None), no_coefficients, K[rows])
+        fill(rows, slice(None), NO_COEFFICIENTS, K[rows])
 
-    def mirrored_columns(left: int) -> None:
+    def mirrored_columns(columns: slice) -> None:
         threads.stop_if_asked()
-        right = min(left + MIRRORED_WIDTH, count)
-        block = np.empty((right, right - left))
-        fill(slice(0, right), slice(left, right), no_coefficients, block)
-        K[:right, left:right], K[left:right, :left] = block, block[:left].T
+        block = _block(fill, slice(0, columns.stop), columns)
+        K[: columns.stop, columns], K[columns, : columns.start] = block, block[: columns.start].T
 
     if isinstance(kernel, RBF) and not sparse.issparse(X) and X.shape[1] >= MIRRORED_FROM:
-        threads.each(mirrored_columns, range(0, count, MIRRORED_WIDTH)[::-1])
+        threads.each(mirrored_columns, pieces(count, MIRRORED_WIDTH)[::-1])
     else:
         _share_rows(kernel, whole_rows, count, count, count)
     return K
+
+
+def _block(fill: Fill, rows: slice, columns: slice) -> Array:
+    block = np.empty((rows.stop - rows.start, columns.stop - columns.start))
+    fill(rows, columns, NO_COEFFICIENTS, block)
+    return block
 
 
 def _share_rows(
@@ -72,10 +81,8 @@ def _share_rows(
 ) -> None:
     # A user's function may not be thread-safe.
     alone = isinstance(kernel, Custom) or height * width < THREADED_FROM
-    cores = 1 if alone else threads.available()
     entries = STRIP_ENTRIES if isinstance(kernel, RBF) else BLOCK_ENTRIES
-    parts = min(height, cores * -(-height * across // (entries * cores)))
-    shares = [slice(height * k // parts, height * (k + 1) // parts) for k in range(parts)]
+    shares = pieces(height, entries // across, 1 if alone else threads.available())
     if alone:
         for rows in shares:
             work(rows)
@@ -85,31 +92,29 @@ def _share_rows(
 
 def _filler(kernel: Kernel, A: Matrix, B: Matrix, norms: Norms) -> Fill:
     """A function that adds a block times some coefficients to `out` or, without any, stores it."""
-    expanded = kernel.expanded(A, B, norms) if isinstance(kernel, RBF) else None
 
     def by_blocks(rows: slice, columns: slice, coefficients: Array, out: Array) -> None:
         block = kernel.block(A[rows], B[columns])
         out[:] = out + block @ coefficients.T if len(coefficients) else block
 
-    if expanded is None:
+    if not isinstance(kernel, RBF) or (expanded := kernel.expanded(A, B, norms)) is None:
         return by_blocks
     from svmqp.kernels.loops import gaussian_strip
 
-    P, Q, left, right = expanded
+    (P, Q, left, right), scale = expanded, 2 * kernel.gamma
 
     def compiled(rows: slice, columns: slice, coefficients: Array, out: Array) -> None:
-        gaussian_strip(
-            *_operands(P, rows, Q[columns]), left[rows], right[columns], coefficients, out
-        )
+        operands = _operands(P, rows, Q[columns])
+        gaussian_strip(*operands, scale, left[rows], right[columns], coefficients, out)
 
     return compiled
 
 
 def _operands(A: Matrix, rows: slice, B: Matrix) -> tuple:
-    """The rows of A and Bᵀ, for the quickest of three products. The others get None."""
+    """The rows of A and B, for the quickest of three products. The others get None."""
     if not sparse.issparse(A):
-        strip = np.require(A[rows], requirements=["C", "W"])
-        return strip, None, None, np.ascontiguousarray(dense(B).T)
+        A, B = (np.require(part, requirements=["C", "W"]) for part in (A[rows], dense(B)))
+        return A, None, None, B
     B = sparse.csr_array(B)
     csr = (A.indptr[rows.start :], A.indices, A.data)
     if B.nnz < VERY_SPARSE * B.shape[0] * B.shape[1]:

@@ -75,7 +75,7 @@ def test_wide_sparse_data_gives_its_gram_matrixs_answer(build):
 def test_the_compiled_exponential_is_exact_to_rounding():
     x = -np.random.default_rng(0).uniform(0, 250, (1, 10_000))
     block = np.hstack([x, [[0, -1e300]]])
-    exponentiate(block, np.zeros(1), np.zeros(10_002))
+    exponentiate(block, 1.0, np.zeros(1), np.zeros(10_002))
     assert block[0] == pytest.approx([*np.exp(x[0]), 1, 0], rel=1e-15, abs=0)
 
 

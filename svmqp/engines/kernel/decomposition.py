@@ -1,13 +1,16 @@
-"""The kernel engine. It never holds more of the Gram matrix than one working set's part.
+"""The kernel engine, which works in rounds and within a bound on its memory.
 
 Each round solves the problem on the free variables and the worst violators, and then updates the
 gradient. Shrinking leaves out the variables far from their margins until the others have settled.
+If the first round leaves nearly all its variables free, conjugate gradients take over for as long
+as they are quicker.
 
 Method: working sets with shrinking (Joachims), each solved by SMO (Platt) with second-order
 selection (Fan, Chen and Lin).
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from math import isqrt
 
@@ -17,6 +20,9 @@ from scipy import sparse
 from svmqp.arrays import EPS, Array
 from svmqp.box import Box, Coordinates, Logistic, SignedDual, postprocess
 from svmqp.engines.engine import Answers, box_engine
+from svmqp.engines.kernel.cache import Cache
+from svmqp.engines.kernel.conjugate import conjugate_step
+from svmqp.engines.kernel.violations import Violations
 from svmqp.engines.kernel.working_set import WorkingSet
 from svmqp.engines.newton_system import MAX_FACTORED
 from svmqp.engines.options import SolverOptions
@@ -30,161 +36,149 @@ UNSHRINK_FACTOR = 0.03  # shrunk variables come back once the violation has fall
 PROGRESS = 1e-9  # a smaller relative rise in the dual's linear term is none
 SWAMPED = 1e-4  # of a margin: a rounding error at which the steps no longer mean anything
 PATIENCE = 60  # rounds without progress
-
-
-def decomposed(box: Box, options: SolverOptions) -> Iterator[tuple[Array, int]]:
-    """α and the steps so far, each time that it looks optimal, and once more on giving up."""
-    engine = Decomposition(box, options)
-    for violation in engine.signed.tolerances(options.tol):
-        reached = engine.run(violation)
-        yield box.sign * engine.beta + 0.0, engine.steps
-        if not reached:
-            return
+NEARLY_ALL = 0.8  # of the first working set
+MOSTLY = 0.6  # of the support vectors
+WIDE = 300  # features, past which dense rows are quicker through their Gram matrix
 
 
 class Decomposition:
     def __init__(self, box: Box, options: SolverOptions) -> None:
         self.box, self.options, self.signed = box, options, SignedDual(box)
         self.beta, self.steps = self.signed.start(), 0
-        self.value = 0.0  # of the dual, when last every variable was active
-        self.largest = max(64, min(LARGEST, isqrt(options.memory // 16)))  # K, and its factor
+        self.cache, self.everything = Cache(box.space, options.memory), np.arange(len(box))
+        self.is_conjugate = False  # whether the next round is by conjugate gradients
 
     @cached_property
     def random(self) -> np.random.Generator:
         return np.random.default_rng(0)
 
+    @property
+    def alpha(self) -> Array:
+        return self.box.sign * self.beta + 0.0
+
+    @property
+    def largest(self) -> int:
+        """The largest working set whose Gram matrix fits."""
+        return max(64, min(LARGEST, isqrt(self.cache.bytes_left * 3 // 32)))
+
+    def stages(self) -> Iterator[None]:
+        """Stop each time that β looks optimal, and once more on giving up."""
+        for violation in self.signed.tolerances(self.options.tol):
+            reached = self.run(violation)
+            yield
+            if not reached:
+                return
+
     def run(self, tol: float) -> bool:
         """Work until no two gradients in a group differ by more than `tol`, if that can be done."""
         if len(self.box) <= MAX_UNDECOMPOSED:
-            everything = np.arange(len(self.box))
             most = 300 * (len(self.box) + 100)
-            steps = self._solve(everything, self._gradient(), tol, most)
+            steps = self._solve(self.everything, self._gradient(), tol, most)
             return steps < most and not self._is_exhausted()
-        active, r = np.arange(len(self.box)), self._gradient()
-        unshrink_at, best, stalled = np.inf, (np.inf, -np.inf), 0
+        active, r = self.everything, self._gradient()
+        unshrink_at, best, stalled, value = np.inf, (np.inf, -np.inf), 0, 0.0
         while True:
-            rise, fall, violation = self._violations(active, r)
-            is_done = (
-                violation <= tol or self._gap(active, r, rise, fall) <= tol / self.signed.unit / 4
-            )
-            if len(active) < len(self.box) and (is_done or violation <= unshrink_at):
-                active, r = np.arange(len(self.box)), self._gradient()
+            v, is_whole = Violations.of(self.signed, self.beta, active, r), len(r) == len(self.box)
+            value = abs(self.beta @ (self.box.target + r)) / 2 if is_whole else value
+            allowed = value * tol / self.signed.unit / 4
+            is_done = v.widest <= tol or v.gap(self.signed, self.beta) < allowed
+            if not is_whole and (is_done or v.widest <= unshrink_at):
+                active, r = self.everything, self._gradient()
                 continue
             if is_done:
                 return True
             linear = float(self.beta @ self.box.target)
-            stalled = 0 if violation < best[0] or linear > best[1] * (1 + PROGRESS) else stalled + 1
-            best = min(best[0], violation), max(best[1], linear)
+            stalled = 0 if v.widest < best[0] or linear > best[1] * (1 + PROGRESS) else stalled + 1
+            best = min(best[0], v.widest), max(best[1], linear)
             if stalled > PATIENCE or self._is_exhausted():
                 return False
-            self.options.report(f"violation {violation:.0e}")
-            violations = np.maximum(rise, fall)
-            stays = violations > -violation / 2
-            if np.count_nonzero(stays) < len(active) * 0.6:
-                unshrink_at = (
-                    violation * UNSHRINK_FACTOR if len(active) == len(self.box) else unshrink_at
-                )
-                active, r, rise, fall = active[stays], r[stays], rise[stays], fall[stays]
-            chosen = self._choose(active, rise, fall)
-            variables = active[chosen]
-            before = self.beta[variables]
-            left_out = np.delete(np.maximum(rise, fall), chosen).max(initial=0)
-            share = min(1, LARGE_WORKING_SET / len(chosen)) ** 2 / 2
-            goal = max(min(left_out, share * violation), MAX_REDUCTION * violation, tol / 2)
-            self._solve(variables, r[chosen], goal, 50 * len(chosen))
-            if len(active) == len(self.box):
-                r = self._gradient()
-            else:
-                change, box = self.beta[variables] - before, self.box
-                r -= box.space.scores(
-                    box.space.combine(change, box.rows_of(variables)), box.rows_of(active)
-                )
-                r[chosen] -= self.signed.ridge[variables] * change
+            self.options.report(f"violation {v.widest:.0e}")
+            if self.is_conjugate:
+                r = self._conjugate_round(v, tol)
+                continue
+            if np.count_nonzero(stays := v.each > -v.widest / 2) < len(active) * 0.6:
+                unshrink_at = v.widest * UNSHRINK_FACTOR if is_whole else unshrink_at
+                v = v.among(stays)
+            active, r = v.active, self._round(v, tol)
 
     def _gradient(self) -> Array:
-        box = self.box
-        if not self.beta.any():
-            return box.target.copy()
-        scores = box.space.scores(box.combine(box.sign * self.beta))
-        return box.residuals(scores) - self.signed.ridge * self.beta
+        return (
+            self.box.target - self._times(self.beta) if self.beta.any() else self.box.target.copy()
+        )
+
+    def _times(self, change: Array, variables: Array | None = None) -> Array:
+        """The Hessian times a change in β, at all variables or at some."""
+        box, space, ridge = self.box, self.cache.space, self.signed.ridge
+        w = space.combine(box.beta(box.sign * change))
+        if variables is None:
+            return box.per_variable(space.scores(w)) + ridge * change
+        return space.scores(w, box.rows_of(variables)) + (ridge * change)[variables]
 
     def _is_exhausted(self) -> bool:
         """Out of steps, or so large that rounding swamps the margins, as if there is no optimum."""
         rounding_error = EPS * np.abs(self.beta).max() * self.box.space.diagonal.max()
         return self.steps >= self.options.max_steps or rounding_error > SWAMPED * self.signed.unit
 
-    def _violations(self, active: Array, r: Array) -> tuple[Array, Array, float]:
-        """How much each variable gains by rising and by falling, and the maximal violation."""
-        beta, group = self.beta[active], self.box.group[active]
-        rise = np.where(beta < self.signed.high[active], r, -np.inf)
-        fall = np.where(beta > self.signed.low[active], -r, -np.inf)
-        groups, widest = len(self.box.totals), 0.0
-        if self.box.grouping is not None:  # a variable in no group has an offset of 0
-            widest = 2 * np.maximum(rise, fall)[group == groups].max(initial=0)
-        for g in range(groups):
-            own = slice(None) if groups == 1 and self.box.grouping is None else group == g
-            top, bottom = rise[own].max(initial=-np.inf), fall[own].max(initial=-np.inf)
-            if min(top, bottom) == -np.inf:
-                rise[own] = fall[own] = -np.inf
-                continue
-            widest = max(widest, top + bottom)
-            free = rise[own][np.minimum(rise[own], fall[own]) > -np.inf]
-            offset = free.mean() if len(free) else (top - bottom) / 2
-            rise[own] -= offset
-            fall[own] += offset
-        return rise, fall, widest
+    def _round(self, v: Violations, tol: float) -> Array:
+        """Solve on a working set, and return the active variables' gradient."""
+        is_first, before = not self.steps, self.beta.copy()
+        self.cache.make_room(v.free + MIN_VIOLATORS)
+        chosen = self._choose(v)
+        variables = v.active[chosen]
+        share = min(1, LARGE_WORKING_SET / len(variables)) ** 2 / 2
+        # If the support vectors are mostly free, they will stay, and a tight solve is not wasted.
+        if v.free > MOSTLY * np.count_nonzero(self.beta):
+            share = min(share, 0.1)
+        left_out = v.each[~chosen].max(initial=0)
+        goal = max(min(left_out, share * v.widest), MAX_REDUCTION * v.widest, tol / 2)
+        self._solve(variables, v.r[chosen], goal, 50 * len(variables))
+        if is_first:
+            self._choose_cache(variables)
+        if len(v.r) == len(self.box) and self.cache.space is self.box.space:
+            return self._gradient()  # which the space remembers, for the certificate
+        return v.r - self._times(self.beta - before, v.active if len(v.r) < len(self.box) else None)
 
-    def _gap(self, active: Array, r: Array, rise: Array, fall: Array) -> float:
-        """The relative duality gap, if the shrunk variables are right."""
-        beta, low, high = self.beta[active], self.signed.low[active], self.signed.high[active]
-        if self.box.cap.max() == np.inf:
-            return np.inf
-        if len(active) == len(self.box):
-            self.value = abs(beta @ (self.box.target + r)) / 2
-        gap = (high - beta) @ np.maximum(rise, 0) + (beta - low) @ np.maximum(fall, 0)
-        return gap / self.value if self.value else np.inf
-
-    def _choose(self, active: Array, rise: Array, fall: Array) -> Array:
+    def _choose(self, v: Violations) -> Array:
         """The free variables if they fit, and in each group and direction the worst of the rest."""
-        is_free = np.minimum(rise, fall) > -np.inf
-        free = int(np.count_nonzero(is_free))
-        fits = free + MIN_VIOLATORS <= self.largest
-        wanted = max(MIN_VIOLATORS, free // 2, len(active) // 20)
-        violators = min(wanted, self.largest - free) if fits else self.largest
-        chosen = (is_free & fits) | (active < min(self.box.added, MIN_VIOLATORS))
-        group, groups = self.box.group[active], len(self.box.strata)
-        for violations in (rise, fall):
-            for g in range(len(self.box.totals) + (self.box.grouping is not None)):
-                candidates = np.flatnonzero((violations > -np.inf) & ~chosen & (group == g))
-                if (count := violators // (2 * groups)) < len(candidates):
-                    # The worst violators are often neighbours, which one step would all cure.
-                    # So any violator may be drawn, the worse ones more often.
-                    keys = violations[candidates]
-                    worst = keys.argmax()
-                    keys = np.where(keys > 0, np.cbrt(keys) / self.random.random(len(keys)), keys)
-                    keys[worst] = np.inf
-                    candidates = candidates[np.argpartition(-keys, count)[:count]]
-                chosen[candidates] = True
-        return np.flatnonzero(chosen)
+        box, free, largest = self.box, v.free, self.largest
+        fits = free + MIN_VIOLATORS <= largest
+        wanted = max(MIN_VIOLATORS, free // 2, len(v.r) // 20)
+        violators = min(wanted, largest - free) if fits else largest
+        chosen = (v.is_free & fits) | (v.active < min(box.added, MIN_VIOLATORS))
+        groups, each = len(box.totals) + (box.grouping is not None), violators // len(box.strata)
+        return v.with_worst(chosen, each // 2, groups, self.random if fits else None)
 
     def _solve(self, variables: Array, r: Array, tol: float, max_steps: int) -> int:
-        box, signed = self.box, self.signed
-        K = box.space.gram(box.rows_of(variables))
-        K.flat[:: len(K) + 1] += signed.ridge[variables]
-        bounds = signed.low[variables], signed.high[variables]
-        part = WorkingSet(
-            K,
-            r,
-            self.beta[variables],
-            *bounds,
-            box.group[variables],
-            len(box.totals),
-            int(np.searchsorted(variables, box.added)),
-        )
-        steps = part.solve(tol, min(max_steps, self.options.max_steps - self.steps))
+        K = self.cache.space.gram(self.box.rows_of(variables))
+        K.flat[:: len(K) + 1] += self.signed.ridge[variables]
+        part = WorkingSet.of(self.signed, self.beta, variables, K, r)
+        max_free = isqrt(max(self.cache.bytes_left - K.nbytes, 2**20) // 8)
+        steps = part.solve(tol, min(max_steps, self.options.max_steps - self.steps), max_free)
         self.beta[variables] = part.beta
         self.steps += steps
         return steps
+
+    def _choose_cache(self, first: Array) -> None:
+        """The first working set is a sample, which shows whether every point will be needed."""
+        beta, low, high = (
+            values[first] for values in (self.beta, self.signed.low, self.signed.high)
+        )
+        is_mostly_free = bool(np.mean((low < beta) & (beta < high)) > NEARLY_ALL)
+        self.is_conjugate = is_mostly_free and self.cache.keep_triangle()
+        if not self.is_conjugate:
+            self.cache.keep_rows()
+
+    def _conjugate_round(self, v: Violations, tol: float) -> Array:
+        def times(change: Array) -> Array:
+            self.steps += 1
+            return self._times(change)
+
+        self.beta, r, self.is_conjugate = conjugate_step(
+            self.signed, self.beta, v, times, tol, self.cache.products_per_digit
+        )
+        if not self.is_conjugate:
+            self.cache.drop_unless_costly()
+        return r
 
 
 def _accepts(box: Box, options: SolverOptions) -> bool:
@@ -192,12 +186,16 @@ def _accepts(box: Box, options: SolverOptions) -> bool:
         return False
     if not isinstance(box.space, Coordinates):
         return True
-    return not sparse.issparse(box.space.X) and min(box.space.X.shape) > MAX_FACTORED
+    rows, features = box.space.X.shape
+    is_wide = box.has_finite_hinge and features > max(WIDE, rows / 4)
+    return not sparse.issparse(box.space.X) and (is_wide or min(rows, features) > MAX_FACTORED)
 
 
 def _run(box: Box, options: SolverOptions) -> Answers:
-    for alpha, steps in decomposed(box, options):
-        yield postprocess(box, box.repaired(alpha)), steps
+    engine = Decomposition(box, options)
+    for _ in engine.stages():
+        space = box.space if isinstance(box.space, Coordinates) else engine.cache.space
+        yield postprocess(replace(box, space=space), box.repaired(engine.alpha)), engine.steps
 
 
 ENGINE = box_engine("SMO", _accepts, _run)

@@ -3,10 +3,13 @@
 It works on β = sign·α, between `low` and `high`. The dual's gradient in βᵢ is rᵢ = tᵢ − w·φ(xᵢ).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from svmqp.arrays import Array
 from svmqp.jit import bits_of, compiled, float_of
+from svmqp.kernels.lazy import LazyGram, make_row
 
 # An arg max vectorises as the maximum of integers: a value's bits, with its index in the last 16.
 INDEX = 2**16 - 1
@@ -15,18 +18,18 @@ FLAT = 1e-15  # of a row's squared length: a smaller curvature is rounding error
 ZERO_CURVATURE = 1e-100  # stands in for 0, without overflow in a gain
 
 
+class Variables(NamedTuple):
+    r: Array
+    beta: Array
+    low: Array
+    high: Array
+    group: Array
+    groups: int  # which is also the number that stands for no group
+
+
 @compiled
 def pair_steps(
-    K: Array,
-    r: Array,
-    beta: Array,
-    low: Array,
-    high: Array,
-    group: Array,
-    groups: int,
-    turns: Array,
-    tol: float,
-    most: int,
+    gram: LazyGram, variables: Variables, turns: Array, tol: float, most: int
 ) -> tuple[int, bool]:
     """SMO: raise the β with the steepest gradient, and lower the one that then gains the most.
 
@@ -34,12 +37,11 @@ def pair_steps(
     of 0. It updates β and r, and returns its steps and whether no two gradients differ by over
     `tol`.
     """
-    count = len(r)
-    diagonal = np.empty(count)
+    r, beta, low, high, group, groups = variables
+    K, slot, diagonal, count = gram.values, gram.slot, gram.diagonal, len(r)
     no_rise, no_fall = np.full((groups + 1, count), NEVER), np.full((groups + 1, count), NEVER)
     can_rise = np.zeros(groups + 1, np.int64)  # one such variable in each group, to measure from
     for t in range(count):
-        diagonal[t] = K[t, t]
         if beta[t] < high[t]:
             no_rise[group[t], t], can_rise[group[t]] = 0.0, t
         if beta[t] > low[t]:
@@ -60,8 +62,10 @@ def pair_steps(
             if settled == len(turns):
                 return steps, True
             if not settled:
+                if slot[i] < 0:
+                    make_row(gram, i)
                 aim = min(max(beta[i] + r[i] / (diagonal[i] + ZERO_CURVATURE), low[i]), high[i])
-                raised, lowered, move, beta[i] = K[i], nothing, aim - beta[i], aim
+                raised, lowered, move, beta[i] = K[slot[i]], nothing, aim - beta[i], aim
                 no_up[i] = 0.0 if aim < high[i] else NEVER
                 no_down[i] = 0.0 if aim > low[i] else NEVER
             continue
@@ -73,7 +77,9 @@ def pair_steps(
             r[t] = gradient
             best = max(best, bits_of(gradient - base - blocked[t]) & ~INDEX | t)
         i, move = best & INDEX, 0.0
-        raised, blocked, top, own = K[i], no_fall[g], r[i] - no_rise[g, i], diagonal[i]
+        if slot[i] < 0:
+            make_row(gram, i)
+        raised, blocked, top, own = K[slot[i]], no_fall[g], r[i] - no_rise[g, i], diagonal[i]
         floor, best, widest = FLAT * own + ZERO_CURVATURE, 0, 0
         for t in range(count):
             rise = top - r[t] - blocked[t]
@@ -91,7 +97,9 @@ def pair_steps(
         move = min((top - r[j]) / max(own + diagonal[j] - 2 * raised[j], floor), up, down)
         beta[i] = high[i] if move == up else beta[i] + move
         beta[j] = low[j] if move == down else beta[j] - move
-        can_rise[g], lowered = j, K[j]
+        if slot[j] < 0:
+            make_row(gram, j)
+        can_rise[g], lowered = j, K[slot[j]]
         for t in (i, j):
             no_rise[g, t] = 0.0 if beta[t] < high[t] else NEVER
             no_fall[g, t] = 0.0 if beta[t] > low[t] else NEVER

@@ -5,7 +5,7 @@ Method: SMO (Platt) to find the roles, and then the active-set method.
 
 from svmqp.box import Box, Coordinates
 from svmqp.engines.engine import Answers, box_engine
-from svmqp.engines.kernel.decomposition import decomposed
+from svmqp.engines.kernel.decomposition import Decomposition
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.polish import polish
 
@@ -19,8 +19,9 @@ def _accepts(box: Box, options: SolverOptions) -> bool:
 
 
 def _run(box: Box, options: SolverOptions) -> Answers:
-    alpha, steps = next(decomposed(box, SolverOptions(ROLES_FOUND, max_steps=100 * len(box))))
-    yield polish(box, alpha)[0], steps
+    engine = Decomposition(box, SolverOptions(ROLES_FOUND, max_steps=100 * len(box)))
+    next(engine.stages())
+    yield polish(box, engine.alpha)[0], engine.steps
 
 
 ENGINE = box_engine("polished SMO", _accepts, _run)
