@@ -4,7 +4,7 @@ import cvxpy as cp
 
 from svmqp.data import validate
 from svmqp.engines.options import SolverOptions
-from svmqp.engines.table import best_result
+from svmqp.engines.table import best_solution
 from svmqp.models import Model, as_model
 from svmqp.results import Solution, certified
 
@@ -40,4 +40,4 @@ def solve(model: Model | cp.Problem, *, tol: float | None = None) -> Solution:
     """
     model = as_model(model)
     options = SolverOptions(validate.tolerance(tol, model.default_tol))
-    return certified(best_result(model, options).solution)
+    return certified(best_solution(model, options))

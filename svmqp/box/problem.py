@@ -15,12 +15,13 @@ without an intercept is in no group: its offset is 0, and no equality holds its 
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from svmqp.arrays import EPS, Array, added_up, index_of
 from svmqp.box.losses import Hinge, Loss
-from svmqp.box.spaces import Coordinates, Space
+from svmqp.box.spaces import Coordinates, Index, Space
 
 MAX_GROUPS = 30  # so that screening can number its means in one byte
 TUBE_NOISE = 256 * EPS  # of the largest target: what rounding leaves in a residual
@@ -119,6 +120,21 @@ class Box:
         floors, ceilings = (self.target[(self.sign == s) & (self.cap > 0)] for s in (1, -1))
         return bool(floors.max() <= ceilings.min() + self.tube_noise)
 
+    # A `Batch` of problems does each of the next four for every problem at once.
+
+    def sum(self, values: Array, members: Index = slice(None)) -> Any:
+        return values[members].sum()
+
+    def dot(self, u: Array, v: Array) -> Any:
+        return u @ v
+
+    def max(self, values: Array) -> Any:
+        return values.max()
+
+    def spread(self, number: Any, members: Index = slice(None)) -> Any:
+        """The problem's number, in a form that broadcasts to these variables."""
+        return number
+
     def rows_of(self, variables: Array) -> Array:
         return variables if self.row is None else self.row[variables]
 
@@ -142,7 +158,7 @@ class Box:
         """vᵢ, which is positive where a margin is not met."""
         v = self.residuals(scores)
         for offset, members in zip(offsets, self.members):
-            v[members] -= offset
+            v[members] -= self.spread(offset, members)
         v *= self.sign
         if self.tube_noise:
             v[np.abs(v) <= self.tube_noise] = 0
@@ -151,14 +167,16 @@ class Box:
     def imbalance(self, alpha: Array) -> Array:
         """total_g − Σ βᵢ for each group."""
         signed = self.sign * alpha
-        return np.array([total - signed[g].sum() for total, g in zip(self.totals, self.members)])
+        return np.array(
+            [total - self.sum(signed, g) for total, g in zip(self.totals, self.members)]
+        )
 
     def primal_value(self, norm_squared: float, offsets: Array, xi: Array) -> float:
-        return norm_squared / 2 + (offsets * self.totals).sum() + self.loss.cost(xi).sum()
+        return norm_squared / 2 + (offsets.T * self.totals).sum(-1) + self.sum(self.loss.cost(xi))
 
     def dual_value(self, alpha: Array, norm_squared: float) -> float:
-        linear = (self.sign * self.target) @ alpha
-        return linear - norm_squared / 2 - self.loss.conjugate(alpha).sum()
+        linear = self.dot(self.sign * self.target, alpha)
+        return linear - norm_squared / 2 - self.sum(self.loss.conjugate(alpha))
 
     def capped(self, alpha: Array, noise: float) -> Array:
         """α, with each entry that is within this relative error of its cap put on it."""
@@ -169,16 +187,17 @@ class Box:
         alpha = np.clip(alpha, 0, self.cap)
         for free_only in (True, False):
             lacking = self.imbalance(alpha)
-            if np.abs(lacking).max(initial=0) <= BALANCED * alpha.sum():
+            is_off = np.abs(lacking).max(axis=0, initial=0) > BALANCED * self.sum(alpha)
+            if not is_off.any():
                 break
-            for g, lack in enumerate(lacking):
-                direction = self.sign * np.sign(lack) * (self.group == g)
+            for g, lack in enumerate(lacking * is_off):
+                direction = self.sign * self.spread(np.sign(lack)) * (self.group == g)
                 room = np.where(direction > 0, self.cap - alpha, alpha) * (direction != 0)
-                room = np.minimum(room, abs(lack))
+                room = np.minimum(room, self.spread(abs(lack)))
                 if free_only:
                     room *= (alpha > 0) & (alpha < self.cap)
-                if room.any():
-                    alpha += direction * room * min(1, abs(lack) / room.sum())
+                share = abs(lack) / np.maximum(self.sum(room), abs(lack) + (lack == 0))
+                alpha += direction * room * self.spread(share)
             alpha = np.clip(alpha, 0, self.cap)
         return alpha
 

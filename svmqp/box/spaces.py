@@ -19,9 +19,10 @@ Index = Array | slice
 
 
 class Space(ABC):
-    entry_cost: float = (
-        0  # the multiplications behind one entry of the Gram matrix, if it may be kept
-    )
+    @property
+    def entry_cost(self) -> float:
+        """The multiplications behind an entry of the Gram matrix, or 0 if none is worth keeping."""
+        return 0
 
     @abstractmethod
     def __len__(self) -> int:

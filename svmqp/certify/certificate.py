@@ -137,11 +137,17 @@ def summed(certificates: Sequence[Certificate]) -> Certificate:
 
 def relative_gap(p: float, d: float, rounding: float = 0.0) -> float:
     """(p − d) / max(|p|, |d|), or 0 if they differ only by rounding."""
-    size = max(abs(p), abs(d))
-    if not np.isfinite(p - d):
-        return np.inf
-    within = -BELOW_ZERO * size - rounding <= p - d <= ROUNDED_GAP * size + rounding
-    return 0.0 if within else (p - d) / size
+    return float(relative_gaps(np.float64(p), d, rounding))
+
+
+def relative_gaps(p: Any, d: Any, rounding: float) -> Array:
+    """The same for arrays of them."""
+    with np.errstate(all="ignore"):
+        size, excess = np.maximum(abs(p), abs(d)), p - d
+        within = (-BELOW_ZERO * size - rounding <= excess) & (
+            excess <= ROUNDED_GAP * size + rounding
+        )
+        return np.where(np.isfinite(excess), np.where(within, 0.0, excess / size), np.inf)
 
 
 def in_order(rows: Sequence[Condition]) -> list[Condition]:

@@ -10,15 +10,16 @@ largest terms name the guilty rows. Feasibility is judged on the numbers as give
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from svmqp.arrays import Array
 from svmqp.box import Answer, Box, Hinge, cost, min_margin, rescaled
 from svmqp.box.answers import NOISE_MARGIN
-from svmqp.certify.certificate import Certificate, Conditions, judged, relative_gap
+from svmqp.certify.certificate import Certificate, Conditions, judged, relative_gaps
+from svmqp.certify.table import CertificateTable
 
 MARGIN = "primal feasibility: margin"
 SLACK = "primal feasibility: xi"
@@ -49,9 +50,21 @@ def lower_bound(box: Box, alpha: Array) -> float:
 def infeasibility(box: Box, alpha: Array) -> tuple[Array, Array, float]:
     """How far each α is below 0 and above its cap, and the equalities' error, all relative."""
     size = np.abs(alpha)
-    largest = size.max() or 1.0
-    total = max(size.sum(), *map(abs, box.totals)) or 1.0
-    return -alpha / largest, (alpha - box.cap) / largest, np.abs(box.imbalance(alpha)).max() / total
+    largest, total = box.max(size), np.maximum(box.sum(size), max(map(abs, box.totals), default=0))
+    largest, total = box.spread(largest + (largest == 0)), total + (total == 0)
+    imbalance = np.abs(box.imbalance(alpha)).max(axis=0)
+    return -alpha / largest, (alpha - box.cap) / largest, imbalance / total
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Numbers for one problem, or arrays of them for a batch."""
+
+    p: Any
+    d: Any
+    gap: Any
+    residuals: dict[str, Any]
+    terms: dict[str, Array]  # what each variable adds to a residual
 
 
 def certify(
@@ -65,6 +78,35 @@ def certify(
     origin: Array | None = None,
 ) -> Certificate:
     """Judge the conditions named in `formulas`. ξ and μ default to the best ones."""
+
+    def data_rows(variables: Array) -> Array:
+        rows = box.rows_of(variables)
+        return rows if origin is None else origin[rows]
+
+    m = _measured(box, answer, formulas, tol, xi, mu)
+    table = Conditions(
+        judged(name, formulas[name], residual, tol, m.terms.get(name), data_rows)
+        for name, residual in m.residuals.items()
+    )
+    return Certificate(float(m.p), float(m.d), float(m.gap), table, tol)
+
+
+def certify_batch(
+    batch: Box, answer: Answer, formulas: Mapping[str, str], tol: float
+) -> CertificateTable:
+    m = _measured(batch, answer, formulas, tol, None, None)
+    residuals = np.array(np.broadcast_arrays(*m.residuals.values()))
+    return CertificateTable(m.p, m.d, m.gap, residuals, {k: formulas[k] for k in m.residuals}, tol)
+
+
+def _measured(
+    box: Box,
+    answer: Answer,
+    formulas: Mapping[str, str],
+    tol: float,
+    xi: Array | None,
+    mu: Array | None,
+) -> Measured:
     space, loss = box.space, box.loss
     v = box.violations(answer.scores, answer.offsets)
     needed = np.zeros_like(v) if box.hard else loss.slack(v)
@@ -81,50 +123,47 @@ def certify(
     d = box.dual_value(alpha, norm_squared if same else space.norm_squared(implied))
     noise = space.norm_noise(beta)
     # Without targets, w = 0 makes the optimum 0, and then p and d are only rounding errors.
-    rounding = 0.0 if answer.w.any() or box.target.any() else NOISE_MARGIN * noise
-    scale = max(abs(p) if np.isfinite(p) else 0, abs(d), rounding / tol, np.finfo(float).tiny)
+    rounding = 0.0 if answer.w.any() or box.target.any() else NOISE_MARGIN * np.min(noise)
+    scale = np.fmax(np.where(np.isfinite(p), abs(p), 0), abs(d))
+    scale = np.maximum(scale, max(rounding / tol, np.finfo(float).tiny))
+    gap = relative_gaps(p, d, rounding)
+    found = Measured(p, np.where(gap != 0, d, np.minimum(p, d)) + 0.0, gap, {}, {})
 
-    def data_rows(variables: Array) -> Array:
-        rows = box.rows_of(variables)
-        return rows if origin is None else origin[rows]
-
-    table = {}
-
-    def report(name: str, residual: float, terms: Array | None = None) -> None:
+    def report(name: str, residual: Any, terms: Array | None = None) -> None:
         if name in formulas:
-            table[name] = judged(name, formulas[name], residual, tol, terms, data_rows)
+            found.residuals[name] = residual
+            found.terms.update({} if terms is None else {name: terms})
 
-    def report_share(name: str, terms: Array) -> None:
-        report(name, terms.sum() / scale, terms)
+    def report_share(name: str, terms: Array | None) -> None:
+        report(name, 0.0 if terms is None else box.sum(terms) / scale, terms)
+
+    def report_worst(name: str, terms: Array | None) -> None:
+        report(name, 0.0 if terms is None else box.max(terms), terms)
 
     if box.hard:
         report(MARGIN, v[box.cap > 0].max(), np.where(box.cap > 0, v, 0))
     else:  # a shortfall in ξ counts for what it would cost to make up
-        report_share(MARGIN, np.zeros(1) if xi is None else loss.penalty * np.maximum(v - xi, 0))
-        report_share(SLACK, np.zeros(1) if xi is None else loss.penalty * np.maximum(-xi, 0))
+        report_share(MARGIN, None if xi is None else loss.penalty * np.maximum(v - xi, 0))
+        report_share(SLACK, None if xi is None else loss.penalty * np.maximum(-xi, 0))
     below, above, imbalance = infeasibility(box, answer.alpha)
-    mismatch = np.zeros(1)
+    mismatch = None
     if mu is not None:
         above = np.maximum(above, -mu / box.cap.max())
         mismatch = np.abs(box.cap - answer.alpha - mu) / box.cap.max()
-    if MU not in formulas:
-        below = np.maximum(below, above)
-    report(ALPHA, below.max(), below)
-    report(MU, above.max(), above)
+    report_worst(ALPHA, below if MU in formulas else np.maximum(below, above))
+    report_worst(MU, above)
     # What rounding could hide counts against the answer, so that no certificate rests on noise.
     distance = 0 if same else space.norm_squared(answer.w - implied)
     report(STATIONARY_W, (distance + noise) / 2 / scale)
     report(STATIONARY_B, imbalance)
     fenchel_gap = costs + loss.conjugate(alpha) - alpha * slack
     if isinstance(loss, Hinge):
-        report(STATIONARY_XI, mismatch.max(), mismatch)
+        report_worst(STATIONARY_XI, mismatch)
     else:
         report_share(STATIONARY_XI, fenchel_gap)
     report_share(ALPHA_SLACKNESS, alpha * np.maximum(slack - v, 0))
     report_share(MU_SLACKNESS, fenchel_gap)
-    gap = float(relative_gap(p, d, rounding))
-    d = d if gap else min(p, d)
-    return Certificate(float(p), float(d) + 0.0, gap, Conditions(table.values()), tol)
+    return found
 
 
 def with_excess(merged: Judgement, excess: float, constant: float = 0.0) -> Judgement:

@@ -26,6 +26,7 @@ class TrainingData:
     # Fractions, long integers and float32 mean something else as float64, so `exact` needs them.
     as_given: dict[str, Matrix]
     origin: Array | None = None  # each row's number in the data that this is a part of
+    part_weights: Array | None = None  # with several parts end to end: the total of each row's part
 
     @classmethod
     def for_classification(cls, X: Any, y: Any, weights: Any) -> "TrainingData":
@@ -64,6 +65,10 @@ class TrainingData:
     def rows(self) -> Array:
         """Each row's number in the whole data."""
         return np.arange(len(self)) if self.origin is None else self.origin
+
+    @property
+    def total_weight(self) -> Array | float:
+        return self.weights.sum() if self.part_weights is None else self.part_weights
 
     def validated(self) -> "TrainingData":
         """This data, if some row has weight, and one in every class."""

@@ -1,8 +1,11 @@
 """The table of engines, and the one loop that runs them for every verb and every model."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+
+import numpy as np
 
 from svmqp import threads
 from svmqp.engines import (
@@ -21,7 +24,7 @@ from svmqp.engines.options import SolverOptions
 from svmqp.engines.separability import separability_explained
 from svmqp.errors import InputError, LimitError, UnboundedError
 from svmqp.models import Model
-from svmqp.results import Attempt, Result, joined, uncentred
+from svmqp.results import Attempt, Parts, Result, Solution, from_parts, joined, uncentred
 
 THREADED_FROM = 1000  # rows
 
@@ -53,19 +56,47 @@ def best_result(
 ) -> Result:
     """For each subproblem, the first result that is certified, or else the nearest to that."""
     with threads.own_threads(), options.with_progress() as options:
-        if not _shares_cores(model, options):
-            return joined(model, [_best(part, options, engines) for part in model.subproblems])
-        shared = replace(options, memory=options.memory // threads.available())
-        return joined(model, threads.each(lambda p: _best(p, shared, engines), model.subproblems))
+        return joined(model, _each_best(model, model.subproblems, options, engines))
 
 
-def _shares_cores(model: Model, options: SolverOptions) -> bool:
-    """Whether the parts' time goes to compiled loops on their own rows, which run side by side."""
-    if not model.parts or options.solves_both or len(model.y) <= THREADED_FROM:
+def best_solution(model: Model, options: SolverOptions) -> Solution:
+    """The same without its record of attempts, so that small parts can be solved together."""
+    if not _takes_batches(model, options):
+        return best_result(model, options).solution
+    from svmqp.engines.pairs.together import certified_pairs
+
+    with threads.own_threads(), options.with_progress() as options:
+        together, keys = certified_pairs(model.preset, options), [*model.parts]
+        is_left = np.ones(len(keys), bool)
+        for batch in together:
+            is_left[batch.numbers] = False
+        left = np.flatnonzero(is_left).tolist()
+        results = _each_best(model, [model.parts[keys[k]] for k in left], options, ENGINES)
+    return from_parts(Parts(model, {k: r.solution for k, r in zip(left, results)}, together))
+
+
+def _takes_batches(model: Model, options: SolverOptions) -> bool:
+    if not model.is_pairwise or options.max_steps < sys.maxsize:
         return False
-    embedding = model.subproblems[0].preset.embedding
-    is_own = embedding is not model.preset.embedding
-    return is_own and embedding.kernel.definite and not embedding.explicit
+    preset = model.preset
+    is_hard = preset.settings.get("C") == np.inf
+    return preset.kernel.definite and not (is_hard or preset.has_probabilities)
+
+
+def _each_best(
+    model: Model, parts: list[Model], options: SolverOptions, engines: Sequence[Engine]
+) -> list[Result]:
+    if len(parts) < 2 or not _shares_cores(model, parts[0], options):
+        return [_best(part, options, engines) for part in parts]
+    shared = replace(options, memory=options.memory // threads.available())
+    return threads.each(lambda part: _best(part, shared, engines), parts)
+
+
+def _shares_cores(model: Model, part: Model, options: SolverOptions) -> bool:
+    """Whether the parts' time goes to compiled loops on their own rows, which run side by side."""
+    if not model.is_pairwise or options.solves_both or len(model.y) <= THREADED_FROM:
+        return False
+    return part.preset.kernel.definite and not part.preset.embedding.explicit
 
 
 def _best(model: Model, options: SolverOptions, engines: Sequence[Engine]) -> Result:

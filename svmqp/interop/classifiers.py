@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from svmqp.kernels.functions import KernelLike
 from svmqp.models import Model
 from svmqp.models.c_svm import c_svm
 from svmqp.models.nu_svm import nu_svm
-from svmqp.results import Predictor, Solution
+from svmqp.results import Parts, Predictor, Solution
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -44,8 +43,9 @@ class OneVsOne(ClassifierMixin, CertifiedEstimator):
             self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
         return self.class_weight_[positions]
 
-    def _scale(self, part: Solution) -> float:
-        return 1.0
+    def _scale(self, solved: Solution | Parts) -> Array:
+        """What each problem's f(x) is multiplied by."""
+        return np.ones(np.size(solved.b))
 
     def _lay_out(self, solution: Solution) -> tuple[Array, Array, Array]:
         positions, count = solution.model.preset.data.positions, len(self.classes_)
@@ -54,13 +54,13 @@ class OneVsOne(ClassifierMixin, CertifiedEstimator):
         self.n_support_ = np.bincount(positions[support], minlength=count).astype(np.int32)
         if not solution.parts:
             scale = self._scale(solution)
-            return support, scale * solution.beta[None, support], np.array([scale])
+            return support, scale * solution.beta[None, support], scale
         # With more than two classes, the earlier one of each pair is +1.
-        parts, dual_coef = solution.parts.values(), np.zeros((count - 1, len(positions)))
-        scales = -np.array([self._scale(part) for part in parts])
-        for (j, k), part, scale in zip(combinations(range(count), 2), parts, scales):
-            data = part.model.preset.data
-            dual_coef[np.where(data.y < 0, k - 1, j), data.rows] = scale * part.beta
+        beta, dual_coef = solution.all_parts.beta, np.zeros((count - 1, len(positions)))
+        scales, per_pair = -self._scale(solution.all_parts), np.diff(beta.indptr)
+        earlier, later = (np.repeat(each, per_pair) for each in np.triu_indices(count, 1))
+        places = np.where(beta.data < 0, later - 1, earlier), beta.indices
+        dual_coef[places] = np.repeat(scales, per_pair) * beta.data
         return support, dual_coef[:, support], scales
 
     @property
@@ -178,11 +178,12 @@ class NuSVC(OneVsOne):
         self._read_classes(y)
         return nu_svm(X, y, self.nu, kernel=kernel, weights=weights, indefinite=self.indefinite)
 
-    def _scale(self, part: Solution) -> float:
+    def _scale(self, solved: Solution | Parts) -> Array:
         """LIBSVM divides by ρ, to put the margins at ±1."""
-        if not part.rho or part.rho < 0:
+        rho = np.array(solved.rho, float, ndmin=1)
+        if not (rho > 0).all():
             raise InputError(
                 f"At nu = {self.nu:g} the optimum is w = 0, because the classes overlap. "
                 "nu must be larger."
             )
-        return 1 / part.rho
+        return 1 / rho

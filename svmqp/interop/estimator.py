@@ -13,23 +13,29 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmqp.arrays import Array, Matrix, stored
-from svmqp.certify.certificate import TOLERANCE, summed
+from svmqp.certify.certificate import TOLERANCE, Certificate
 from svmqp.data import validate
 from svmqp.engines.options import SolverOptions
-from svmqp.engines.table import best_result
+from svmqp.engines.table import best_solution
 from svmqp.errors import InputError
 from svmqp.kernels.functions import NAMED, RBF, KernelLike, Polynomial, Sigmoid
 from svmqp.models import Model
-from svmqp.results import Predictor, Solution, shortfall
+from svmqp.results import Certificates, Predictor, Solution, shortfall
 
 
 class Estimator(BaseEstimator):
     """It predicts through a `Predictor`, and keeps a certificate for each problem."""
 
     @property
+    def certificates_(self) -> tuple[Certificate, ...]:
+        """One for each problem that was solved."""
+        check_is_fitted(self, "_certificates")
+        return self._certificates.each
+
+    @property
     def predictor_(self) -> Predictor:
         """All that it takes to predict, which is what `save` writes."""
-        check_is_fitted(self, "certificates_")
+        check_is_fitted(self, "_certificates")
         return self._predictor
 
     def predict(self, X: Any) -> Array:
@@ -62,14 +68,18 @@ class Estimator(BaseEstimator):
         return (checked, np.zeros(0)) if isinstance(y, str) else checked
 
     def _rows(self, X: Any) -> Matrix:
-        check_is_fitted(self, "certificates_")
+        check_is_fitted(self, "_certificates")
         return self._validated(X, "no_validation", False)[0]
 
-    def _keep(self, parts: list[Solution], predictor: Predictor) -> None:
-        self.certificates_ = tuple(part.certificate for part in parts)
+    def _keep(self, solutions: list[Solution], predictor: Predictor) -> None:
+        """There is a solution for each problem, or one that has parts."""
+        self._certificates = Certificates(dict(enumerate(s.certificate for s in solutions)))
+        if solutions[0].parts:
+            parts = solutions[0].all_parts
+            self._certificates, solutions = parts.certificates, [*parts.alone.values()]
         names = tuple(getattr(self, "feature_names_in_", ())) or None
-        self._predictor = replace(predictor, names=names, certificate=summed(self.certificates_))
-        if failed := [part for part in parts if not part.certificate.ok]:
+        self._predictor = replace(predictor, names=names, certificate=self._certificates.summed)
+        if failed := [part for part in solutions if not part.certificate.ok]:
             warnings.warn(shortfall(failed[0]), ConvergenceWarning, stacklevel=3)
 
 
@@ -131,8 +141,8 @@ class CertifiedEstimator(Estimator):
         if weights is not None and not weights.ndim:
             weights = np.full(X.shape[0], weights)
         model = self._model(X, y, weights, self._kernel(X))
-        solution = best_result(model, self._options()).solution
-        parts = [*solution.parts.values()] or [solution]
+        solution = best_solution(model, self._options())
+        numbers = solution.all_parts if solution.parts else solution
         support, dual_coef, self._scales = self._lay_out(solution)
         as_input = sparse.csr_matrix if sparse.issparse(X) else np.asarray
 
@@ -142,11 +152,11 @@ class CertifiedEstimator(Estimator):
         has_vectors = isinstance(self.kernel, str) and self.kernel != "precomputed"
         self.support_vectors_ = as_input(X[support]) if has_vectors else np.empty((0, 0))
         self.dual_coef_ = as_input(dual_coef)
-        self.intercept_ = self._scales * [part.b for part in parts]
-        self._steps = np.array([max(part.steps, 1) for part in parts], dtype=np.int32)
+        self.intercept_ = self._scales * numbers.b
+        self._steps = np.maximum(np.atleast_1d(numbers.steps), 1).astype(np.int32)
         if self.kernel == "linear":
-            self._coef = as_input(self._scales[:, None] * [part.w for part in parts])
-        self._keep(parts, replace(solution.require_predictor(), scales=self._scales))
+            self._coef = as_input(self._scales[:, None] * numbers.w)
+        self._keep([solution], replace(solution.require_predictor(), scales=self._scales))
         if self.verbose:
             print(solution)
         return self

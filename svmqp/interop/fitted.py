@@ -33,7 +33,7 @@ def pairwise_answers(
     There class j is +1, and `order` has each class's position among ours.
     """
     data, answers = model.preset.data, {}
-    if model.parts and model.subproblems[0].preset.data.origin is None:
+    if model.parts and not model.is_pairwise:
         raise InputError('The fitted model is one-vs-one, so build ours with multiclass="ovo".')
     parts = dict(zip(combinations(range(len(order)), 2), model.subproblems))
     for (j, k), intercept in zip(parts, intercepts):

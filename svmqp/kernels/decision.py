@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import Array, Matrix, centred, dense_if_quicker, sparse_if_quicker
+from svmqp.arrays import Array, Matrix, centred, dense, dense_if_quicker, sparse_if_quicker
 from svmqp.kernels.functions import RBF, Kernel, Precomputed
 from svmqp.kernels.maps import FeatureMap
 from svmqp.kernels.products import kernel_times
 
 BLOCK_ROWS = 20_000  # explicit features are made for this many rows at a time
+FEW_FUNCTIONS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +40,24 @@ class Expansion:
 
     kernel: Kernel
     points: Matrix  # for a precomputed kernel, their positions among the training rows
-    beta: Array
+    beta: Matrix  # sparse if each point serves few of many functions
     offset: float | Array
 
     @classmethod
     def over_support(
-        cls, kernel: Kernel, X: Matrix, beta: Array, offset: float | Array
+        cls, kernel: Kernel, X: Matrix, beta: Matrix, offset: float | Array
     ) -> "Expansion":
-        support = np.nonzero(beta if beta.ndim == 1 else beta.any(axis=1))[0]
+        if sparse.issparse(beta):
+            support = np.flatnonzero(np.diff(beta.indptr))
+        else:
+            support = np.flatnonzero(beta if beta.ndim == 1 else beta.any(axis=1))
         points = support if isinstance(kernel, Precomputed) else X[support]
-        return cls(kernel, points, beta[support], offset)
+        beta = beta[support]
+        return cls(kernel, points, dense(beta) if beta.shape[-1] <= FEW_FUNCTIONS else beta, offset)
 
     def __call__(self, X: Matrix) -> Array:
         if isinstance(self.kernel, Precomputed):
-            return X[:, self.points] @ self.beta + self.offset
+            return dense(X[:, self.points] @ self.beta) + self.offset
         X = sparse_if_quicker(dense_if_quicker(X)) if isinstance(self.kernel, RBF) else X
         return kernel_times(self.kernel, X, self.points, self.beta) + self.offset
 

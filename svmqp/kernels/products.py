@@ -14,6 +14,7 @@ THREADED_FROM = 150_000  # entries; fewer are not worth waking a thread
 STRIP_ENTRIES = 8_000_000  # between checks for an interrupt
 BLOCK_ENTRIES = 250_000  # in one NumPy block of a kernel that is not compiled
 WIDTH = 512
+NARROW_STRIP = 64  # rows, whose values against many points stay in the cache
 MIRRORED_FROM = 80  # features; with fewer, an entry is quicker to compute than to copy
 MIRRORED_WIDTH = 256
 VERY_SPARSE = 0.02  # below this share of entries, two rows hardly have a column in common
@@ -24,7 +25,7 @@ Fill = Callable[[slice, slice, Array, Array], None]  # rows, columns, coefficien
 
 
 def kernel_times(
-    kernel: Kernel, A: Matrix, B: Matrix, coefficients: Array, norms: Norms = None
+    kernel: Kernel, A: Matrix, B: Matrix, coefficients: Matrix, norms: Norms = None
 ) -> Array:
     """k(A, B) @ coefficients, without ever holding k(A, B). An engine passes the rows' norms."""
     height, width = A.shape[0], B.shape[0]
@@ -32,6 +33,8 @@ def kernel_times(
         return np.zeros((height, *coefficients.shape[1:]))
     if norms is None and height * width < COMPILED_FROM:
         return kernel.block(A, B) @ coefficients
+    if sparse.issparse(coefficients):
+        return _times_sparse(kernel, A, B, coefficients)
     by_function = coefficients.reshape(width, -1).T
     result, fill = np.zeros((height, len(by_function))), _filler(kernel, A, B, norms)
 
@@ -40,8 +43,23 @@ def kernel_times(
             threads.stop_if_asked()
             fill(rows, columns, np.ascontiguousarray(by_function[:, columns]), result[rows])
 
-    _share_rows(kernel, work, height, width, min(width, WIDTH))
+    _share_rows(kernel, work, height, width, _entries(kernel) // min(width, WIDTH))
     return result.reshape(height, *coefficients.shape[1:])
+
+
+def _times_sparse(kernel: Kernel, A: Matrix, B: Matrix, coefficients: Matrix) -> Array:
+    """Transposed, so that each coefficient scales one row of a block."""
+    result, fill = np.zeros((coefficients.shape[1], A.shape[0])), _filler(kernel, B, A, None)
+    strips = [(points, coefficients[points].T) for points in pieces(B.shape[0], 4 * WIDTH)]
+
+    def work(rows: slice) -> None:
+        threads.stop_if_asked()
+        for points, own in strips:
+            result[:, rows] += own @ _block(fill, points, rows)
+
+    is_narrow = B.shape[1] < MIRRORED_FROM and not sparse.issparse(A)
+    _share_rows(kernel, work, A.shape[0], B.shape[0], NARROW_STRIP if is_narrow else MIRRORED_WIDTH)
+    return result.T
 
 
 def kernel_block(kernel: Kernel, A: Matrix, B: Matrix, norms: Norms) -> Array:
@@ -66,7 +84,7 @@ def kernel_matrix(kernel: Kernel, X: Matrix, norms: Array) -> Array:
     if isinstance(kernel, RBF) and not sparse.issparse(X) and X.shape[1] >= MIRRORED_FROM:
         threads.each(mirrored_columns, pieces(count, MIRRORED_WIDTH)[::-1])
     else:
-        _share_rows(kernel, whole_rows, count, count, count)
+        _share_rows(kernel, whole_rows, count, count, _entries(kernel) // count)
     return K
 
 
@@ -76,13 +94,16 @@ def _block(fill: Fill, rows: slice, columns: slice) -> Array:
     return block
 
 
+def _entries(kernel: Kernel) -> int:
+    return STRIP_ENTRIES if isinstance(kernel, RBF) else BLOCK_ENTRIES
+
+
 def _share_rows(
-    kernel: Kernel, work: Callable[[slice], None], height: int, width: int, across: int
+    kernel: Kernel, work: Callable[[slice], None], height: int, width: int, most_rows: int
 ) -> None:
     # A user's function may not be thread-safe.
     alone = isinstance(kernel, Custom) or height * width < THREADED_FROM
-    entries = STRIP_ENTRIES if isinstance(kernel, RBF) else BLOCK_ENTRIES
-    shares = pieces(height, entries // across, 1 if alone else threads.available())
+    shares = pieces(height, most_rows, 1 if alone else threads.available())
     if alone:
         for rows in shares:
             work(rows)

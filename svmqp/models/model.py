@@ -123,6 +123,11 @@ class Model(Displayed):
         return {}
 
     @property
+    def is_pairwise(self) -> bool:
+        """Whether it has a part for each pair of labels."""
+        return False
+
+    @property
     def subproblems(self) -> list["Model"]:
         """What is to be solved, each on its own: the parts, or else the model itself."""
         return [*self.parts.values()] or [self]

@@ -1,10 +1,9 @@
 """Several classes, as one two-class model for each pair or for each class against the rest."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from types import MappingProxyType
 
 import numpy as np
 
@@ -42,9 +41,13 @@ class Multiclass(Composite):
         """By pair of labels, of which the later is +1, or by the label that is +1."""
         labels = self.classes.tolist()
         if self.scheme == "ovr":
-            return MappingProxyType({one: self._against_rest(k) for k, one in enumerate(labels)})
+            return OnDemand(self._against_rest, {one: (k,) for k, one in enumerate(labels)})
         pairs = combinations(range(len(labels)), 2)
-        return MappingProxyType({(labels[j], labels[k]): self._pair(j, k) for j, k in pairs})
+        return OnDemand(self._pair, dict(zip(combinations(labels, 2), pairs)))
+
+    @property
+    def is_pairwise(self) -> bool:
+        return self.scheme == "ovo"
 
     def _pair(self, j: int, k: int) -> Model:
         rows = np.flatnonzero((self.template.data.y == j) | (self.template.data.y == k))
@@ -63,6 +66,27 @@ class Multiclass(Composite):
     def _describe(self, lines: Array | None = None) -> list[Block]:
         how = f"{SCHEMES[self.scheme]} over {len(self.classes)} classes"
         return [Paragraph(f"Model: {self.template.caption}, {how}.")]
+
+
+class OnDemand(Mapping[Hashable, Model]):
+    """Each model is built when it is first asked for, since a fit may need none of thousands."""
+
+    def __init__(self, build: Callable[..., Model], arguments: Mapping[Hashable, tuple]) -> None:
+        self._build, self._arguments, self._built = build, arguments, dict[Hashable, Model]()
+
+    def __len__(self) -> int:
+        return len(self._arguments)
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._arguments)
+
+    def __getitem__(self, key: Hashable) -> Model:
+        if key not in self._built:
+            self._built.setdefault(key, self._build(*self._arguments[key]))
+        return self._built[key]
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 def part_name(key: Hashable) -> str:

@@ -11,6 +11,7 @@ from svmqp.arrays import Array
 from svmqp.box import Box, Hinge, Space
 from svmqp.certify import kkt
 from svmqp.data import validate
+from svmqp.data.training import TrainingData
 from svmqp.errors import InputError
 from svmqp.kernels.functions import KernelLike
 from svmqp.models.c_svm import SOFT_MARGIN
@@ -63,7 +64,7 @@ def nu_svm(
     """
     nu = validate.fraction("nu", nu)
     model = for_every_class(NuSVM.on(X, y, weights, kernel, indefinite, nu), multiclass)
-    _require_feasible(nu, model.subproblems)
+    _require_feasible(nu, model.preset.data, multiclass.lower() == "ovr")
     return model
 
 
@@ -105,20 +106,21 @@ class NuSVM(Classifier):
         )
 
     def as_box(self, space: Space) -> Box:
-        _require_feasible(self.nu, [self])
-        loss = Hinge(self._penalties(1 / self.data.weights.sum()))
+        _require_feasible(self.nu, self.data)
+        loss = Hinge(1 / self.data.total_weight * self.data.weights)
         return Box(space, self.y, np.zeros(len(self.y)), loss, (self.nu / 2, -self.nu / 2))
 
     def relative_offsets(self, **width: float) -> Array:
         return validate.shaped("rho", width.get("rho"), ()) * np.array([-1, 1])
 
     def widths(self, offsets: Array) -> dict[str, float]:
-        return {"rho": float(offsets[1] - offsets[0]) / 2}
+        return {"rho": (offsets[1] - offsets[0]) / 2}
 
 
-def _require_feasible(nu: float, models: list[Model]) -> None:
-    totals = [np.array([m.preset.data.weights[m.y == y].sum() for y in (-1, 1)]) for m in models]
-    largest = min(2 * by_class.min() / by_class.sum() for by_class in totals)
+def _require_feasible(nu: float, data: TrainingData, against_rest: bool = False) -> None:
+    """The most unequal part sets the lightest class against the heaviest, or against the rest."""
+    totals = np.bincount(data.positions, data.weights)
+    largest = 2 * totals.min() / (totals.sum() if against_rest else totals.min() + totals.max())
     if nu > largest * (1 + ROUNDED_SHARE):
         shown = np.floor(largest * (1 + ROUNDED_SHARE) * 10**6) / 10**6 or largest
         raise InputError(

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from svmqp.arrays import Array, Matrix, is_dask
+from svmqp.arrays import Array, Matrix, is_dask, pieces
 from svmqp.certify.certificate import Certificate
 from svmqp.data import validate
 from svmqp.data.dataset import Layout
@@ -16,6 +16,8 @@ from svmqp.data.scaling import Scaling
 from svmqp.data.training import Task, TrainingData
 from svmqp.errors import InputError
 from svmqp.kernels.decision import DecisionFunction
+
+BLOCK_DECISIONS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,7 +101,7 @@ class Predictor:
         >>> svmqp.solve(svmqp.c_svm([0, 2], [-1, 1])).decision_function([1, 4])
         array([0., 3.])
         """
-        return self._by_rows(X, lambda rows: self._laid_out(self._decisions(rows)))
+        return self._by_rows(X, self._laid_out)
 
     def predict(self, X: Any) -> Array:
         """Predict new rows.
@@ -121,7 +123,7 @@ class Predictor:
         >>> svmqp.solve(svmqp.c_svm([0, 2, 4], ["a", "b", "c"])).predict([2.5, 9]).tolist()
         ['b', 'c']
         """
-        return self._by_rows(X, lambda rows: self.labels(self._decisions(rows)))
+        return self._by_rows(X, self.labels)
 
     def predict_proba(self, X: Any) -> Array:
         """Give logistic regression's posterior probabilities at new rows.
@@ -164,10 +166,12 @@ class Predictor:
 
     def tally(self, earlier: Array, later: Array) -> Array:
         """Each class's total, from what each pair gives to its earlier and its later class."""
-        totals = np.zeros((len(self.classes), len(earlier)))
-        for pair, (j, k) in enumerate(combinations(range(len(self.classes)), 2)):
-            totals[j] += earlier[:, pair]
-            totals[k] += later[:, pair]
+        count, start = len(self.classes), 0
+        totals = np.zeros((count, len(earlier)))
+        for j in range(count - 1):
+            pairs = slice(start, start := start + count - 1 - j)
+            totals[j] += earlier[:, pairs].sum(axis=1)
+            totals[j + 1 :] += later[:, pairs].T
         return totals.T
 
     def _laid_out(self, f: Array) -> Array:
@@ -178,24 +182,28 @@ class Predictor:
         confidence = self.tally(scaled, -scaled)
         return self.tally(f < 0, f >= 0) + confidence / (3 * (np.abs(confidence) + 1))
 
-    def _decisions(self, X: Any) -> Array:
+    def _in_blocks(self, X: Any, finish: Callable[[Array], Array]) -> Array:
+        """Many classes have thousands of pairs, whose decisions at every row would not fit."""
         rows = validate.matrix(X)
         if self.width > 1 and rows.shape == (self.width, 1) and np.ndim(X) == 1:
             rows = rows.T  # a flat list may be one row
         if (width := rows.shape[1]) != self.width:
             raise InputError(f"The model needs {self.width} columns, but the rows have {width}.")
-        return self.function(self.scaling(rows) if self.scaling else rows)
+        rows = self.scaling(rows) if self.scaling else rows
+        blocks = pieces(rows.shape[0], 2 * BLOCK_DECISIONS // max(len(self.classes), 1) ** 2)
+        if len(blocks) == 1:
+            return finish(self.function(rows))
+        return np.concatenate([finish(self.function(rows[block])) for block in blocks])
 
-    def _probabilities(self, X: Any) -> Array:
-        f = self._decisions(X)
+    def _probabilities(self, f: Array) -> Array:
         if f.ndim == 1:
             return np.column_stack([expit(-f), expit(f)])
         shares = self.tally(expit(-f), expit(f)) if self.is_pairwise else expit(f)
         return shares / shares.sum(axis=1, keepdims=True)
 
-    def _by_rows(self, X: Any, work: Callable[[Matrix], Array]) -> Array:
-        """Do the work on rows whose columns are as in training, or on each of their blocks."""
-        X = validate.by_name(X, self.names)
+    def _by_rows(self, X: Any, finish: Callable[[Array], Array]) -> Array:
+        """Finish the decisions at rows whose columns are as in training, on Dask if they are."""
+        X, work = validate.by_name(X, self.names), partial(self._in_blocks, finish=finish)
         if not is_dask(X):
             return work(X)
         X = validate.dask_rows(X)

@@ -1,6 +1,6 @@
 """Make a solution from an answer to the box problem, from named numbers, or from parts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -9,16 +9,17 @@ import numpy as np
 
 from svmqp.arrays import EXACT, Array
 from svmqp.box import Answer
-from svmqp.certify.certificate import Certificate, summed
+from svmqp.certify.certificate import Certificate
 from svmqp.duality.trees import evaluated
 from svmqp.functions import Function, Term, variables_in
-from svmqp.kernels.decision import Affine, DecisionFunction, Expansion, SideBySide
+from svmqp.kernels.decision import Affine
 from svmqp.models import Model, Preset
 from svmqp.models.formulation import Formulation
 from svmqp.prediction.predictor import Predictor
 from svmqp.reduction import Candidate, Epigraph
 from svmqp.results.fit import Fit
 from svmqp.results.outlined import outlined
+from svmqp.results.parts import Parts
 from svmqp.results.solution import Solution
 from svmqp.results.trained import Trained
 
@@ -135,23 +136,9 @@ def from_centred(model: Model, s: Solution) -> Solution:
     return _with_outline(s, model)
 
 
-def from_parts(model: Model, solutions: Sequence[Solution]) -> Solution:
-    parts = dict(zip(model.parts, solutions))
-    predictor = Predictor.of(
-        model.training, _joined(model.preset, solutions), model.preset.has_probabilities
-    )
-    predictor = replace(predictor, is_pairwise=solutions[0].model.preset.data.origin is not None)
-    certificate = summed([solution.certificate for solution in solutions])
-    return Solution(model, certificate, solutions[0].method, _predictor=predictor, parts=parts)
-
-
-def _joined(whole: Preset, solutions: Sequence[Solution]) -> DecisionFunction:
-    fits = [solution.box_fit for solution in solutions]
-    if any(fit.preset.embedding.explicit for fit in fits):
-        return SideBySide(tuple(fit.function for fit in fits))
-    # The parts share most support vectors, so each kernel value is computed once.
-    beta = np.zeros((len(whole.data), len(fits)))
-    for column, fit in enumerate(fits):
-        beta[fit.preset.data.rows, column] = fit.preset.embedding.expansion(fit.answer.w)
-    offsets = np.array([fit.b for fit in fits])
-    return Expansion.over_support(whole.kernel, whole.embedding.X, beta, offsets)
+def from_parts(parts: Parts) -> Solution:
+    model = parts.model
+    predictor = Predictor.of(model.training, parts.function, model.preset.has_probabilities)
+    predictor = replace(predictor, is_pairwise=model.is_pairwise)
+    certificate = parts.certificates.summed
+    return Solution(model, certificate, parts.method, _predictor=predictor, parts=parts)

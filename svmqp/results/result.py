@@ -10,6 +10,7 @@ from svmqp.certify.certificate import Certificate, bounds, headline, summed
 from svmqp.display import Block, Paragraph, describe
 from svmqp.models import Model
 from svmqp.results.assemble import from_centred, from_parts
+from svmqp.results.parts import Parts
 from svmqp.results.solution import Solution, facts, parts_table
 
 
@@ -106,6 +107,6 @@ def joined(model: Model, results: Sequence[Result]) -> Result:
         return results[0]
     attempts = [attempt for result in results for attempt in result.attempts]
     notes = dict.fromkeys(note for result in results for note in result.notes)
-    solution = from_parts(model, [result.solution for result in results])
+    solution = from_parts(Parts(model, {k: r.solution for k, r in enumerate(results)}, []))
     result = result_of(solution, summed(results), attempts, [*notes])
     return replace(result, parts=dict(zip(model.parts, results)))

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from svmqp.prediction.predictor import Predictor
 from svmqp.results.fit import Fit
 from svmqp.results.outlined import OutlinedFit
 from svmqp.results.trained import Trained
+
+if TYPE_CHECKING:
+    from svmqp.results.parts import Parts
 
 
 @dataclass(frozen=True)
@@ -216,9 +219,12 @@ class Solution(Displayed):
         """The rows with β ≠ 0, in any part."""
         if not self.parts:
             return np.flatnonzero(self.fit.beta)
-        return np.unique(
-            np.concatenate([s.model.training.rows[s.support] for s in self.parts.values()])
-        )
+        return np.flatnonzero(np.bincount(self.all_parts.beta.indices))
+
+    @property
+    def all_parts(self) -> "Parts":
+        """The same as `parts`, of a model that has some. It also holds their numbers in arrays."""
+        return cast("Parts", self.parts)
 
     @property
     def support_vectors(self) -> Matrix:
@@ -284,7 +290,8 @@ class Solution(Displayed):
         _method.__doc__ = getattr(Predictor, _method.__name__).__doc__
 
     def _describe(self, lines: Array | None = None) -> list[Block]:
-        c, parts = self.certificate, {key: part.certificate for key, part in self.parts.items()}
+        c = self.certificate
+        parts = dict(zip(self.parts, self.all_parts.certificates.each)) if self.parts else {}
         table = parts_table(self, parts) if parts else bounds(c)
         failures = [] if c.ok or parts else describe(c.kkt, lines)
         return [*describe(self.model), headline(c), table, *failures, *facts(self)]

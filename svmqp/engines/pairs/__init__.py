@@ -1,0 +1,1 @@
+"""The pairs of a model with several classes, solved and certified together."""

@@ -1,0 +1,93 @@
+"""Solve and certify small pairs of classes in batches, since one alone is mostly overhead.
+
+A pair whose answer is not certified here goes down the table of engines like any other model.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from svmqp import threads
+from svmqp.arrays import Array
+from svmqp.box import Answer, SignedDual, midpoints
+from svmqp.box.answers import NOISE_MARGIN
+from svmqp.box.batch import Batch, BatchSpace, Runs
+from svmqp.box.equations import ZERO_THRESHOLD
+from svmqp.certify import kkt
+from svmqp.engines.kernel.smo import Variables
+from svmqp.engines.options import SolverOptions
+from svmqp.engines.pairs.loop import solve_each
+from svmqp.engines.pairs.plan import Group, groups
+from svmqp.models import Preset
+from svmqp.results.parts import Together
+
+
+def certified_pairs(whole: Preset, options: SolverOptions) -> list[Together]:
+    """`whole` is the two-class model on the rows of every class."""
+    found: list[Together] = []
+    for group in groups(whole, options.memory):
+        found += threads.each(partial(_solved, whole, group, options), group.batches())
+        del group  # its Gram matrix must go before the next one is made
+    return [batch for batch in found if len(batch.numbers)]
+
+
+def _solved(
+    whole: Preset, group: Group, options: SolverOptions, batch: tuple[Array, Runs]
+) -> Together:
+    numbers, runs = batch
+    options.report(f"pair {numbers[0] + 1:,}")
+    space, rows = BatchSpace(runs, group.source, group.coordinates), group.rows[runs.points]
+    box = _batch(whole, space, whole.data.weights[rows])
+    signed, groups = SignedDual(box), len(box.totals)
+    beta = box.sign * box.repaired(np.zeros(len(box))) if any(box.totals) else np.zeros(len(box))
+    variables = Variables(box.target, beta, signed.low, signed.high, box.group, groups)
+    steps = solve_each(
+        group.source, runs.points, runs.starts, variables, signed.ridge, signed.unit, options.tol
+    )
+    with np.errstate(all="ignore"):  # what overflows is not certified
+        answer = _answer(box, signed, box.repaired(box.sign * beta + 0.0))
+        table = kkt.certify_batch(box, answer, whole.formulas, options.tol)
+        # A w that may be only rounding error needs the care that a single problem gets.
+        is_clear = space.norm_squared(answer.w, answer.scores) > NOISE_MARGIN * space.norm_noise(
+            beta
+        )
+    kept = np.flatnonzero(table.ok & is_clear)
+    by_row = space.by_point(box.beta(answer.alpha))[kept]
+    by_row = type(by_row)(
+        (by_row.data, group.rows[by_row.indices], by_row.indptr), (len(kept), len(whole.y))
+    )
+    by_row.eliminate_zeros()
+    w = answer.w[kept] if group.coordinates else None
+    return Together(numbers[kept], by_row, w, answer.offsets[:, kept], steps[kept], table.at(kept))
+
+
+def _batch(whole: Preset, space: Any, weights: Array) -> Batch:
+    runs = space.runs
+    y = np.repeat(np.tile([-1.0, 1.0], len(runs.sizes)), runs.length.ravel())
+    totals = np.repeat(runs.summed(weights), runs.sizes)
+    data = replace(whole.data, y=y, weights=weights, classes=whole.classes[:2], part_weights=totals)
+    return Batch.of(whole.rebuilt(data=data).as_box(space))
+
+
+def _answer(box: Batch, signed: SignedDual, alpha: Array) -> Answer:
+    """Each offset lies between the gradients of the variables that can rise and that can fall."""
+    beta = box.beta(alpha)
+    w = box.space.combine(beta)
+    scores = box.space.scores(w)
+    r, dust = (
+        box.residuals(scores) - signed.ridge * beta,
+        ZERO_THRESHOLD * box.spread(box.max(alpha)),
+    )
+    can_rise, can_fall = beta < signed.high - dust, beta > signed.low + dust
+    intervals = np.array(
+        [
+            [
+                box.max(np.where(can_rise & own, r, -np.inf)),
+                -box.max(np.where(can_fall & own, -r, -np.inf)),
+            ]
+            for own in (box.group == g for g in range(len(box.totals)))
+        ]
+    )
+    return Answer(w, np.array([midpoints(own.T) for own in intervals]), alpha, scores, intervals)
