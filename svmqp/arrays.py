@@ -28,7 +28,7 @@ def dense(A: Matrix) -> Array:
 def dense_if_quicker(A: Matrix) -> Matrix:
     """A dense copy, if that takes little more memory or, for a small matrix, much less time."""
     entries = A.shape[0] * A.shape[1]
-    least_filled = 0.05 if entries <= 5_000_000 else 0.67
+    least_filled = 0.05 if entries <= 2_000_000 else 0.2 if entries <= 5_000_000 else 0.67
     return dense(A) if stored(A).size >= least_filled * entries else A
 
 

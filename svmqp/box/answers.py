@@ -86,10 +86,11 @@ def _rescaling_pays(box: Box, answer: Answer) -> bool:
         return False
     if not box.has_unit_margins:
         return False
-    shortfall = max(1 - min_margin(box, answer), 0) + _padding(box, answer)
+    padding = _padding(box, answer)
+    shortfall = max(1 - min_margin(box, answer), 0) + padding
     norm_squared = box.space.norm_squared(answer.w, answer.scores)
     rescaled_cost = norm_squared / 2 / max(1 - shortfall, EPS) ** 2
-    at_risk = box.cap.max() * _padding(box, answer)
+    at_risk = box.cap.max() * padding
     return at_risk > NEGLIGIBLE * norm_squared and rescaled_cost <= cost(box, answer) + at_risk
 
 

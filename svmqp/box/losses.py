@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, xlogy
 
 from svmqp.arrays import Array, ratio
 
@@ -112,15 +111,22 @@ class Logistic(Smooth):
         return v
 
     def cost(self, xi: Array) -> Array:
-        return self.penalty * np.logaddexp(0, xi)
+        return self.penalty * (np.maximum(xi, 0) + np.log1p(np.exp(-np.abs(xi))))
 
     def conjugate(self, alpha: Array) -> Array:
         share = alpha / np.where(self.penalty > 0, self.penalty, 1)
+        log_share = np.log(np.where(share > 0, share, 1))
         log_rest = np.log1p(-np.where(share < 1, share, 0))
-        return self.penalty * (xlogy(share, share) + (1 - share) * log_rest)
+        return self.penalty * (share * log_share + (1 - share) * log_rest)
 
     def derivative(self, xi: Array) -> Array:
-        return self.penalty * expit(xi)
+        return self.penalty * _expit(xi)
 
     def curvature(self, xi: Array) -> Array:
-        return self.penalty * expit(xi) * expit(-xi)
+        return self.derivative(xi) * _expit(-xi)
+
+
+def _expit(x: Array) -> Array:
+    """SciPy's is several times slower, since it does not vectorise."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-x))

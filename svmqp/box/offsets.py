@@ -53,8 +53,9 @@ def hinge_interval(residuals: Array, sign: Array, cap: Array, total: float) -> t
     low = int(np.searchsorted(passed, needed - slack)) if needed > slack else -1
     high = int(np.searchsorted(passed, needed + slack, side="right"))
     inside = [k for k in {low, high} if 0 <= k < len(cap)] or [len(cap) - 1]
-    ranks = inside[0] if len(inside) == 1 else inside
-    ordered = np.partition(residuals, ranks) if equal_caps else residuals[order]
+    ordered = np.partition(residuals, max(inside)) if equal_caps else residuals[order]
+    if equal_caps and len(inside) == 2:  # NumPy is ten times slower with two ranks at once
+        ordered[: max(inside)].partition(min(inside))
     lowest = ordered[min(low, len(cap) - 1)] if low >= 0 else -np.inf
     return lowest, ordered[high] if high < len(cap) else np.inf
 

@@ -61,4 +61,4 @@ class SignedDual:
             yield violation * self.unit
             if violation < SMALLEST_VIOLATION:
                 return
-            violation /= 10 if gap > LOOSE_GAP else 100
+            violation /= 4 if gap > LOOSE_GAP else 100

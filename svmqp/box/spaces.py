@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from svmqp import arrays
+from svmqp import arrays, passes
 from svmqp.arrays import EPS, Array, Matrix, added_up, dense, squared_norms
-from svmqp.kernels.functions import RBF, Kernel
-from svmqp.kernels.products import kernel_block, kernel_matrix, kernel_times
+from svmqp.kernels.functions import RBF, Kernel, Linear
+from svmqp.kernels.products import MIRRORED_WIDTH, kernel_block, kernel_matrix, kernel_times
 
 MAX_SUMMED = 100  # times the size of w, so that updated scores lose at most two digits
 SPARSE_ENTRY_COST = 100  # about what the overheads of a sparse product come to
@@ -76,20 +76,22 @@ class Coordinates(Space):
         return self.X.shape[0]
 
     def _at(self, rows: Array | None) -> Matrix:
-        return self.X if rows is None else self.X[rows]
+        return self.X if rows is None else passes.taken(self.X, rows)
 
     def combine(self, beta: Array, rows: Array | None = None) -> Array:
-        return self._at(rows).T @ beta
+        return passes.transpose_times(self._at(rows), beta)
 
     def scores(self, w: Array, rows: Array | None = None) -> Array:
-        return self._at(rows) @ w
+        return passes.times(self._at(rows), w)
 
     def inner(self, u: Array, w: Array, scores: Array | None = None) -> float:
         return u.dot(w)
 
     def gram(self, rows: Array) -> Array:
-        X = self.X[rows]
-        return dense(X @ X.T)
+        is_all = len(rows) == len(self) and np.array_equal(rows, np.arange(len(rows)))
+        X = self._at(None if is_all else rows)
+        is_tall = len(rows) > max(MIRRORED_WIDTH, X.shape[1] / 2) and X.dtype == float
+        return kernel_matrix(Linear(), X, None) if is_tall else passes.gram(X)
 
     def cross(self, rows: Index, columns: Index) -> Array:
         return dense(self.X[rows] @ self.X[columns].T)
@@ -99,14 +101,14 @@ class Coordinates(Space):
         return _entry_cost(self.X)
 
     def score_noise(self, w: Array, rows: Array) -> Array:
-        return EPS * (abs(self.X[rows]) @ np.abs(w))
+        return EPS * passes.absolute_times(self.X, rows, w)
 
     def norm_noise(self, beta: Array) -> float:
         return EPS**2 * float(beta**2 @ self.diagonal)
 
     @cached_property
     def diagonal(self) -> Array:
-        return squared_norms(self.X)
+        return passes.row_norms(self.X)
 
 
 class Implicit(Space):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmqp import limits
+from svmqp import limits, passes
 from svmqp.arrays import Array, Matrix, is_dask, stored
 from svmqp.errors import InputError, listing
 
@@ -197,9 +197,14 @@ def _as_array(name: str, values: Any) -> Array:
 
 
 def in_range(array: Array) -> bool:
-    flat = array.reshape(-1)
-    with np.errstate(all="ignore"):
-        return bool(np.einsum("i,i", flat, flat) <= LARGEST**2 or np.abs(flat).max() <= LARGEST)
+    column = array.reshape(-1, 1)
+
+    def is_in_range(rows: slice) -> bool:
+        flat = column[rows, 0]
+        with np.errstate(all="ignore"):
+            return bool(np.einsum("i,i", flat, flat) <= LARGEST**2 or np.abs(flat).max() <= LARGEST)
+
+    return all(passes.by_rows(is_in_range, column))
 
 
 def _float_or_nan(cell: Any) -> float:

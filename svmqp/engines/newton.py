@@ -1,66 +1,110 @@
 """Newton's method on the primal, for the squared hinge and the logistic loss.
 
 Method: Newton steps with a line search, which for the squared hinge is the finite Newton method.
+With many rows, a sample gives the start and the Hessian (Byrd, Chin, Neveitt and Nocedal).
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from svmqp import passes
 from svmqp.arrays import EPS, Array
-from svmqp.box import Answer, Box, Coordinates, Logistic, Smooth, answer_at, postprocess
-from svmqp.engines.engine import box_engine
+from svmqp.box import Answer, Box, Coordinates, Logistic, Point, Smooth, answer_at, postprocess
+from svmqp.engines.engine import Answers, box_engine
 from svmqp.engines.newton_system import can_factor, newton_system
 from svmqp.engines.options import SolverOptions
 
 MAX_STEPS = 500
 CONVERGED = 1e-20  # the Newton decrement, as a share of the objective, at which w has ten digits
 FLAT = 1e-100  # a row with less curvature than this has no part in the step
+SAMPLE_PER_FEATURE = 250  # rows, whose Hessian gains about a digit of w in each step
+MIN_SAMPLE = 2000
+SAMPLED_FROM = 4  # times the sample's rows
+SAMPLE_SOLVED = 1e-2  # a decrement after which a step leaves less error than sampling does
+TOO_SLOW = 0.1  # a step that leaves this much of the decrement shows that the sample misleads
 
 
 def newton(
     box: Box, start: Array | None = None, options: SolverOptions | None = None
 ) -> tuple[Answer, int]:
     """The optimum and the number of steps, from the given w or from 0."""
+    point, alpha, steps = _descent(box, _with_offsets(box, start), CONVERGED, None, options)
+    return postprocess(box, box.repaired(alpha), point.w), steps
+
+
+def _with_offsets(box: Box, w: Array | None) -> Point:
+    alpha = np.zeros(len(box))
+    first = answer_at(box, box.combine(alpha) if w is None else w, alpha)
+    return Point(first.w, first.offsets)
+
+
+def _descent(
+    box: Box, start: Point, converged: float, sample: Array | None, options: SolverOptions | None
+) -> tuple[Point, Array, int]:
+    """It ends after a step whose decrement is that share of the objective."""
     space, sign, loss = box.space, box.sign, box.loss
     assert isinstance(loss, Smooth)
-    alpha = np.zeros(len(box))
-    first = answer_at(box, box.combine(alpha) if start is None else start, alpha)
-    w, b, scores = first.w, first.offsets, first.scores
+    w, b, gain = start.w, start.offsets, np.inf
+    scores = space.scores(w)
     for steps in range(1, MAX_STEPS + 1):
         v = box.violations(scores, b)
         xi = loss.slack(v)
-        alpha, curvature = loss.derivative(xi), loss.curvature(xi)
-        curved = np.flatnonzero(curvature > FLAT * loss.penalty)
-        w_residual = box.combine(alpha) - w
-        if len(curved):
-            solve = newton_system(box, curvature[curved], curved)
-            dw, db, dbeta = solve(np.zeros(len(curved)), w_residual, box.imbalance(alpha))
-            alpha[curved] += sign[curved] * dbeta  # derivative(ξ) alone magnifies rounding by C
-        else:
-            dw, db = w_residual, 0 * b
-        dscores = space.scores(dw)
-        dv = -sign * (dscores + db[0])
+        alpha = loss.derivative(xi)
+        dw, db, of_loss = _step(box, w, xi, alpha, sample)
+        if steps == 1 or sample is None:
+            value = box.primal_value(space.norm_squared(w, scores), b, xi)
+        dscores = None if isinstance(space, Coordinates) else space.scores(dw)
         w_derivative, w_curvature = space.inner(w, dw, dscores), space.norm_squared(dw, dscores)
-        length = line_search(partial(_derivative, loss, v, dv, w_derivative, w_curvature), 0.01)
-        value = box.primal_value(space.norm_squared(w, scores), b, xi)
-        gain = w_curvature + curvature @ dv**2
+        gain, before = w_curvature + of_loss, gain
+        if gain <= converged * value:
+            return Point(w + dw, b + db), alpha, steps
+        dscores = space.scores(dw) if dscores is None else dscores
+        dv = -sign * (dscores + db[0])
+        derivative = partial(_derivative, loss, v, dv, w_derivative, w_curvature)
+        length = line_search(derivative, 0.01 if sample is None else 0.1, -gain)
         if options:
-            options.report(f"objective {value:.8g}")
+            options.report(f"decrement {gain:.0e}")
         w, b = w + length * dw, b + length * db
-        scores = space.scores(w)
-        if gain <= CONVERGED * value or (length < 0.5 and gain * length <= EPS * value):
+        if length < 0.5 and gain * length <= EPS * value:
             break
-    return postprocess(box, box.repaired(alpha), w), steps
+        scores = space.scores(w) if sample is None else scores + length * dscores
+        sample = sample if gain < TOO_SLOW * before else None
+    return Point(w, b), alpha, steps
 
 
-def line_search(derivative: Callable[[float], float], share: float) -> float:
-    """A step up to 1 that leaves at most `share` of a convex function's first derivative.
+def _step(
+    box: Box, w: Array, xi: Array, alpha: Array, sample: Array | None
+) -> tuple[Array, Array, float]:
+    """δw, δb, and the loss's curvature along them. It moves α by the same step, in place.
+
+    The derivative at the new ξ would also give α, but with rounding errors magnified by C.
+    """
+    assert isinstance(box.loss, Smooth)
+    used = slice(None) if sample is None else sample
+    loss = box.loss.at(used)
+    assert isinstance(loss, Smooth)
+    curvature = loss.curvature(xi[used]) * (len(box) / len(loss.penalty))
+    is_curved = curvature > FLAT * loss.penalty
+    w_residual = box.combine(alpha) - w
+    if not is_curved.any():
+        return w_residual, np.zeros(1), 0.0
+    curved = np.flatnonzero(is_curved) if sample is None else sample[is_curved]
+    curvature = curvature[is_curved]
+    solve = newton_system(box, curvature, None if len(curved) == len(box) else curved)
+    dw, db, dbeta = solve(np.zeros(len(curved)), w_residual, box.imbalance(alpha))
+    alpha[curved] += box.sign[curved] * dbeta
+    return dw, db, float(dbeta @ (dbeta / curvature))
+
+
+def line_search(derivative: Callable[[float], float], share: float, first: float) -> float:
+    """A step up to 1 that leaves at most `share` of a convex function's `first` derivative.
 
     Derivatives stay accurate where values no longer differ.
     """
-    first, last = derivative(0), derivative(1)
+    last = derivative(1)
     low, high, at_low, at_high = 0.0, 1.0, first, last
     if first >= 0 or last <= share * -first:
         return 1.0
@@ -88,4 +132,34 @@ def _accepts(box: Box, options: SolverOptions) -> bool:
     return isinstance(box.loss, Logistic) or (isinstance(box.loss, Smooth) and is_affordable)
 
 
-ENGINE = box_engine("Newton", _accepts, lambda box, options: iter([newton(box, options=options)]))
+def _run(box: Box, options: SolverOptions) -> Answers:
+    start, count = None, len(box)
+    if isinstance(box.space, Coordinates) and box.row is None and box.grouping is None:
+        count = max(MIN_SAMPLE, SAMPLE_PER_FEATURE * box.space.X.shape[1])
+    if SAMPLED_FROM * count <= len(box) and (found := _by_sampling(box, count, options)):
+        yield found
+        start = found[0].w
+    yield newton(box, start, options)
+
+
+def _by_sampling(box: Box, count: int, options: SolverOptions) -> tuple[Answer, int] | None:
+    sample = np.sort(np.random.default_rng(0).choice(len(box), count, replace=False))
+    loss, sign = box.loss.at(sample), box.sign[sample]
+    if min(np.count_nonzero(loss.penalty[sign == side]) for side in (1, -1)) < count / 100:
+        return None
+    part = Box(
+        replace(box.coordinates, X=passes.taken(box.coordinates.X, sample)),
+        sign,
+        box.target[sample],
+        replace(loss, penalty=loss.penalty * (len(box) / count)),
+    )
+    start = _descent(part, _with_offsets(part, None), SAMPLE_SOLVED, None, None)[0]
+    # α is corrected on the sample alone, which multiplies its part of the gap.
+    converged = options.tol * count / len(box) / 4
+    point, alpha, steps = _descent(box, start, converged, sample, options)
+    intervals = np.column_stack([point.offsets] * 2)
+    scores = box.space.scores(point.w)
+    return Answer(point.w, point.offsets, box.repaired(alpha), scores, intervals), steps
+
+
+ENGINE = box_engine("Newton", _accepts, _run)

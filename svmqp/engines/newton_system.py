@@ -12,6 +12,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
+from svmqp import passes
 from svmqp.arrays import EPS, Array, Matrix, dense
 from svmqp.box import Box, Coordinates
 from svmqp.kernels.gram import require_room
@@ -20,7 +21,7 @@ MAX_FACTORED = 1500  # with explicit features, conjugate gradients win past this
 MAX_FACTORED_ROWS = 4000  # with a kernel, for an engine that factors the whole Gram matrix
 FIRST_RIDGE = 16 * EPS  # of the diagonal, which is added if rounding left a matrix indefinite
 INEXACT_STEP = 1e-3  # the residual left by conjugate gradients, which the next step corrects
-BLOCK_ENTRIES = 250_000  # weighted rows are formed in blocks that stay in the cache
+BLOCK_ENTRIES = 60_000  # weighted rows are formed in blocks that stay in the cache
 
 Solver = Callable[[Array], Array]
 Step = tuple[Array, Array, Array]  # δw, δb, δβ
@@ -40,7 +41,7 @@ def newton_system(box: Box, c: Array, variables: Array | None = None) -> Callabl
     group = box.group if variables is None else box.group[variables]
     E = (group[:, None] == np.arange(len(box.totals))).astype(float)
     if isinstance(space, Coordinates) and (space.X.shape[1] <= len(c) or len(c) > MAX_FACTORED):
-        return _in_features(space.X if rows is None else space.X[rows], E, c)
+        return _in_features(space.X if rows is None else passes.taken(space.X, rows), E, c)
     rows = np.arange(len(c)) if rows is None else rows
     require_room(len(rows), "Newton's method with this kernel", "Use fewer rows or no kernel.")
     K = space.gram(rows)
@@ -60,7 +61,7 @@ def newton_system(box: Box, c: Array, variables: Array | None = None) -> Callabl
 def _in_features(X: Matrix, E: Array, c: Array) -> Callable[..., Step]:
     """Eliminate δβ = c (r − Xδw − Eδb) and δb, leaving I + the weighted covariance of the rows."""
     mass = c @ E
-    means = X.T @ (E * c[:, None]) / mass
+    means = passes.transpose_times(X, E * c[:, None]) / mass
     if X.shape[1] <= MAX_FACTORED:
         solve = _cholesky(np.eye(X.shape[1]) + scatter(X, E, c, means))
     else:
@@ -69,9 +70,9 @@ def _in_features(X: Matrix, E: Array, c: Array) -> Callable[..., Step]:
     def step(r: Array, w_residual: Array, imbalance: Array) -> Step:
         weighted = c * r
         excess = weighted @ E - imbalance
-        dw = solve(w_residual + X.T @ weighted - means @ excess)
+        dw = solve(w_residual + passes.transpose_times(X, weighted) - means @ excess)
         db = excess / mass - dw @ means
-        return dw, db, c * (r - X @ dw - E @ db)
+        return dw, db, c * (r - passes.times(X, dw) - E @ db)
 
     return step
 
@@ -80,15 +81,20 @@ def scatter(X: Matrix, E: Array, c: Array, means: Array) -> Array:
     """Σ cᵢ (xᵢ − m_g)(xᵢ − m_g)ᵀ"""
     if sparse.issparse(X) and X.nnz < 0.05 * X.shape[0] * X.shape[1]:
         return dense(X.T @ X.multiply(c[:, None])) - (means * (c @ E)) @ means.T
-    total = np.zeros((X.shape[1], X.shape[1]))
     is_one_group = E.shape[1] == 1 and E.all()
     height = max(500, BLOCK_ENTRIES // X.shape[1])
-    for start in range(0, len(c), height):
-        part = slice(start, start + height)
-        block = dense(X[part]) - (means.T if is_one_group else E[part] @ means.T)
-        block *= np.sqrt(c[part, None])
-        total += block.T @ block
-    return total
+
+    def of_rows(rows: slice) -> Array:
+        total = np.zeros((X.shape[1], X.shape[1]))
+        for start in range(rows.start, rows.stop, height):
+            part = slice(start, min(start + height, rows.stop))
+            block = dense(X[part]) - (means.T if is_one_group else E[part] @ means.T)
+            block *= np.sqrt(c[part, None])
+            total += block.T @ block
+        return total
+
+    first, *others = passes.by_rows(of_rows, X, X.shape[1] / 10)
+    return sum(others, first)
 
 
 def _cholesky(A: Array) -> Solver:

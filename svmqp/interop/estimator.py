@@ -12,7 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from svmqp.arrays import Array, Matrix, stored
+from svmqp import passes
+from svmqp.arrays import Array, Matrix, pieces, stored
 from svmqp.certify.certificate import TOLERANCE, Certificate
 from svmqp.data import validate
 from svmqp.engines.options import SolverOptions
@@ -25,6 +26,8 @@ from svmqp.results import Certificates, Predictor, Solution, shortfall
 
 class Estimator(BaseEstimator):
     """It predicts through a `Predictor`, and keeps a certificate for each problem."""
+
+    _checks_entries = False  # whether the model does, so that scikit-learn's pass can be saved
 
     @property
     def certificates_(self) -> tuple[Certificate, ...]:
@@ -62,7 +65,15 @@ class Estimator(BaseEstimator):
 
     def _validated(self, X: Any, y: Any, reset: bool = True) -> tuple[Matrix, Array]:
         try:
-            checked = validate_data(self, X, y, reset=reset, accept_sparse="csr", dtype=np.float64)
+            checked = validate_data(
+                self,
+                X,
+                y,
+                reset=reset,
+                accept_sparse="csr",
+                dtype=np.float64,
+                ensure_all_finite=not self._checks_entries,
+            )
         except ValueError as error:
             raise InputError(str(error)) from None
         return (checked, np.zeros(0)) if isinstance(y, str) else checked
@@ -98,6 +109,8 @@ class CertifiedEstimator(Estimator):
     verbose: bool = False
     max_iter: int = -1
     indefinite: str = "refuse"
+
+    _checks_entries = True
 
     def _model(self, X: Matrix, y: Array, weights: Any, kernel: KernelLike) -> Model:
         raise NotImplementedError
@@ -150,7 +163,9 @@ class CertifiedEstimator(Estimator):
         self.shape_fit_ = X.shape
         self.support_ = support.astype(np.int32)
         has_vectors = isinstance(self.kernel, str) and self.kernel != "precomputed"
-        self.support_vectors_ = as_input(X[support]) if has_vectors else np.empty((0, 0))
+        self.support_vectors_ = (
+            as_input(passes.taken(X, support)) if has_vectors else np.empty((0, 0))
+        )
         self.dual_coef_ = as_input(dual_coef)
         self.intercept_ = self._scales * numbers.b
         self._steps = np.maximum(np.atleast_1d(numbers.steps), 1).astype(np.int32)
@@ -191,6 +206,12 @@ class CertifiedEstimator(Estimator):
         if validate.choice("gamma", self.gamma, ("scale", "auto")) == "auto":
             return 1 / X.shape[1]
         entries, count = stored(X), X.shape[0] * X.shape[1]
-        mean = entries.sum() / count
-        variance = (((entries - mean) ** 2).sum() + (count - entries.size) * mean**2) / count
-        return 1 / (X.shape[1] * variance) if variance else 1.0
+        with np.errstate(all="ignore"):  # the model refuses entries that are not finite
+            mean = entries.sum() / count
+            blocks = (
+                entries[rows] - mean
+                for rows in pieces(len(entries), 100_000 // max(entries[:1].size, 1))
+            )
+            squares = sum(np.square(block, out=block).sum() for block in blocks)
+            variance = (squares + (count - entries.size) * mean**2) / count
+        return 1 / (X.shape[1] * variance) if 0 < variance < np.inf else 1.0

@@ -96,10 +96,10 @@ def gaussian_strip(
     # BLAS repacks B for each tile. With long rows, that costs more than a tile outside the cache.
     least = 8 if A is None else max(8, min(B.shape[1], TALL_TILE))
     height = max(least, TILE_ENTRIES // len(right)) // 8 * 8
-    buffer = np.empty((height, len(right)))
+    buffer = np.empty((height, len(right)), B.dtype)
     for top in range(0, len(left), height):
         bottom = min(top + height, len(left))
-        tile = buffer[: bottom - top] if len(coefficients) else out[top:bottom]
+        tile = buffer[: bottom - top]
         if A is not None:
             np.dot(A[top:bottom], B.T, tile)
         if sparse_A is not None:
@@ -107,6 +107,10 @@ def gaussian_strip(
         if sparse_pair is not None:
             sparse_times_sparse(sparse_pair[0], top, sparse_pair[1], tile)
         exponentiate(tile, scale, left[top:bottom], right)
+        for i in range(0 if len(coefficients) else bottom - top):
+            row, values = out[top + i], tile[i]
+            for j in range(len(row)):
+                row[j] = values[j]
         for k in range(len(coefficients)):
             for i in range(bottom - top):
                 out[top + i, k] += dot(tile[i], coefficients[k], len(right))

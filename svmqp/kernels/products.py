@@ -34,7 +34,7 @@ def kernel_times(
     if norms is None and height * width < COMPILED_FROM:
         return kernel.block(A, B) @ coefficients
     if sparse.issparse(coefficients):
-        return _times_sparse(kernel, A, B, coefficients)
+        return _times_sparse(kernel, A, B, coefficients.tocsr(), norms)
     by_function = coefficients.reshape(width, -1).T
     result, fill = np.zeros((height, len(by_function))), _filler(kernel, A, B, norms)
 
@@ -47,9 +47,14 @@ def kernel_times(
     return result.reshape(height, *coefficients.shape[1:])
 
 
-def _times_sparse(kernel: Kernel, A: Matrix, B: Matrix, coefficients: Matrix) -> Array:
+def _times_sparse(
+    kernel: Kernel, A: Matrix, B: Matrix, coefficients: Matrix, norms: Norms
+) -> Array:
     """Transposed, so that each coefficient scales one row of a block."""
-    result, fill = np.zeros((coefficients.shape[1], A.shape[0])), _filler(kernel, B, A, None)
+    result, fill = (
+        np.zeros((coefficients.shape[1], A.shape[0])),
+        _filler(kernel, B, A, norms and norms[::-1]),
+    )
     strips = [(points, coefficients[points].T) for points in pieces(B.shape[0], 4 * WIDTH)]
 
     def work(rows: slice) -> None:
@@ -68,9 +73,9 @@ def kernel_block(kernel: Kernel, A: Matrix, B: Matrix, norms: Norms) -> Array:
     return _block(_filler(kernel, A, B, norms), *everything)
 
 
-def kernel_matrix(kernel: Kernel, X: Matrix, norms: Array) -> Array:
+def kernel_matrix(kernel: Kernel, X: Matrix, norms: Array | None) -> Array:
     """k(X, X), for an engine."""
-    count, fill = X.shape[0], _filler(kernel, X, X, (norms, norms))
+    count, fill = X.shape[0], _filler(kernel, X, X, None if norms is None else (norms, norms))
     K = np.empty((count, count))
 
     def whole_rows(rows: slice) -> None:
@@ -81,7 +86,7 @@ def kernel_matrix(kernel: Kernel, X: Matrix, norms: Array) -> Array:
         block = _block(fill, slice(0, columns.stop), columns)
         K[: columns.stop, columns], K[columns, : columns.start] = block, block[: columns.start].T
 
-    if isinstance(kernel, RBF) and not sparse.issparse(X) and X.shape[1] >= MIRRORED_FROM:
+    if kernel.definite and not sparse.issparse(X) and X.shape[1] >= MIRRORED_FROM:
         threads.each(mirrored_columns, pieces(count, MIRRORED_WIDTH)[::-1])
     else:
         _share_rows(kernel, whole_rows, count, count, _entries(kernel) // count)

@@ -16,6 +16,7 @@ from svmqp.data.scaling import Scaling
 from svmqp.data.training import Task, TrainingData
 from svmqp.errors import InputError
 from svmqp.kernels.decision import DecisionFunction
+from svmqp.kernels.signs import with_right_signs
 
 BLOCK_DECISIONS = 4_000_000
 
@@ -123,7 +124,9 @@ class Predictor:
         >>> svmqp.solve(svmqp.c_svm([0, 2, 4], ["a", "b", "c"])).predict([2.5, 9]).tolist()
         ['b', 'c']
         """
-        return self._by_rows(X, self.labels)
+        is_by_votes = self.is_pairwise and not self.breaks_ties
+        needs_signs = self.task != "regression" and (len(self.classes) == 2 or is_by_votes)
+        return self._by_rows(X, self.labels, needs_signs and not self.shift)
 
     def predict_proba(self, X: Any) -> Array:
         """Give logistic regression's posterior probabilities at new rows.
@@ -182,7 +185,7 @@ class Predictor:
         confidence = self.tally(scaled, -scaled)
         return self.tally(f < 0, f >= 0) + confidence / (3 * (np.abs(confidence) + 1))
 
-    def _in_blocks(self, X: Any, finish: Callable[[Array], Array]) -> Array:
+    def _in_blocks(self, X: Any, finish: Callable[[Array], Array], only_signs: bool) -> Array:
         """Many classes have thousands of pairs, whose decisions at every row would not fit."""
         rows = validate.matrix(X)
         if self.width > 1 and rows.shape == (self.width, 1) and np.ndim(X) == 1:
@@ -191,9 +194,10 @@ class Predictor:
             raise InputError(f"The model needs {self.width} columns, but the rows have {width}.")
         rows = self.scaling(rows) if self.scaling else rows
         blocks = pieces(rows.shape[0], 2 * BLOCK_DECISIONS // max(len(self.classes), 1) ** 2)
+        function = partial(with_right_signs, self.function) if only_signs else self.function
         if len(blocks) == 1:
-            return finish(self.function(rows))
-        return np.concatenate([finish(self.function(rows[block])) for block in blocks])
+            return finish(function(rows))
+        return np.concatenate([finish(function(rows[block])) for block in blocks])
 
     def _probabilities(self, f: Array) -> Array:
         if f.ndim == 1:
@@ -201,9 +205,10 @@ class Predictor:
         shares = self.tally(expit(-f), expit(f)) if self.is_pairwise else expit(f)
         return shares / shares.sum(axis=1, keepdims=True)
 
-    def _by_rows(self, X: Any, finish: Callable[[Array], Array]) -> Array:
+    def _by_rows(self, X: Any, finish: Callable[[Array], Array], only_signs: bool = False) -> Array:
         """Finish the decisions at rows whose columns are as in training, on Dask if they are."""
-        X, work = validate.by_name(X, self.names), partial(self._in_blocks, finish=finish)
+        X = validate.by_name(X, self.names)
+        work = partial(self._in_blocks, finish=finish, only_signs=only_signs)
         if not is_dask(X):
             return work(X)
         X = validate.dask_rows(X)

@@ -19,6 +19,7 @@ from scipy import sparse
 
 from svmqp.arrays import EPS, Array
 from svmqp.box import Box, Coordinates, Logistic, SignedDual, postprocess
+from svmqp.box.signed import SMALLEST_VIOLATION
 from svmqp.engines.engine import Answers, box_engine
 from svmqp.engines.kernel.cache import Cache
 from svmqp.engines.kernel.conjugate import conjugate_step
@@ -73,6 +74,8 @@ class Decomposition:
         """Work until no two gradients in a group differ by more than `tol`, if that can be done."""
         if len(self.box) <= MAX_UNDECOMPOSED:
             most = 300 * (len(self.box) + 100)
+            if self.box.space.entry_cost > len(self.box):  # a second run would cost far more
+                tol = max(tol / 10**5, SMALLEST_VIOLATION * self.signed.unit)
             steps = self._solve(self.everything, self._gradient(), tol, most)
             return steps < most and not self._is_exhausted()
         active, r = self.everything, self._gradient()

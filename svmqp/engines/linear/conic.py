@@ -18,7 +18,7 @@ from svmqp.conic.pair import solve_pair
 from svmqp.conic.standard import StandardForm, rounds
 from svmqp.engines.engine import Engine
 from svmqp.engines.linear import screening
-from svmqp.engines.linear.estimate import Length, estimate
+from svmqp.engines.linear.estimate import Length, Pull, estimate
 from svmqp.engines.newton_system import scatter
 from svmqp.engines.options import SolverOptions
 from svmqp.errors import UnboundedError
@@ -47,12 +47,12 @@ class ProximalStep:
         self.pick = sparse.eye_array(len(form.program.q), format="csr")[form.columns(w)]
 
     def __call__(
-        self, box: Box, w: Array, alpha: Array, corner: Array, curvature: Array
+        self, box: Box, w: Array, pull: Pull, corner: Array, curvature: Array
     ) -> tuple[Array, Array, Callable[[Length], float]]:
         program, pick, X = self.program, self.pick, box.coordinates.X[corner]
         H = scatter(X, np.zeros((len(corner), 0)), curvature, np.zeros((len(w), 0)))
         P = program.P + pick.T @ sparse.csr_array(H) @ pick
-        q = program.q - (H @ w + box.combine(alpha)) @ pick
+        q = program.q - (H @ w + pull.w) @ pick
         found = next(rounds(replace(program, P=sparse.csr_array(P), q=q)))
         x, is_solved = found.raw.x, found.status.startswith("optimal")
 

@@ -5,7 +5,7 @@ The corner narrows from step to step, until only a few rows are in it.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,20 +22,27 @@ MAX_STEPS = 40
 Length = Callable[[float, float], float]
 
 
+class Pull(NamedTuple):
+    """What the hinges' multipliers ask for."""
+
+    w: Array
+    imbalance: Array
+
+
 class Step(Protocol):
     """A Newton step on the hinges and the rest of the objective: δw, δb and the length to take."""
 
     def __call__(
-        self, box: Box, w: Array, alpha: Array, corner: Array, curvature: Array
+        self, box: Box, w: Array, pull: Pull, corner: Array, curvature: Array
     ) -> tuple[Array, Array, Callable[[Length], float]]: ...
 
 
 def newton_step(
-    box: Box, w: Array, alpha: Array, corner: Array, curvature: Array
+    box: Box, w: Array, pull: Pull, corner: Array, curvature: Array
 ) -> tuple[Array, Array, Callable[[Length], float]]:
     """The rest of the objective is the box problem's own."""
     solve = newton_system(box, curvature, corner)
-    dw, db, _ = solve(np.zeros(len(corner)), box.combine(alpha) - w, box.imbalance(alpha))
+    dw, db, _ = solve(np.zeros(len(corner)), pull.w - w, pull.imbalance)
     return dw, db, lambda length: length(w @ dw + db @ box.totals, float(dw @ dw))
 
 
@@ -46,14 +53,14 @@ def estimate(box: Box, start: Point | None, fewest: int, step: Step = newton_ste
     corner, which moves with its multiplier as in the augmented Lagrangian method.
     """
     space, cap, groups, added = box.space, box.cap, len(box.totals), slice(box.added)
-    w = start.w if start else box.combine(np.zeros(len(box)))
+    w = start.w if start else np.zeros(box.coordinates.X.shape[1])
     offsets, scores = start.offsets.copy() if start else np.zeros(groups), space.scores(w)
     multipliers, alone = np.zeros(box.added), box.lone_variables
     offsets[box.group[alone]] = box.target[alone] - scores[alone]
     multipliers[alone] = np.abs(box.totals)[box.group[alone]]
     v = box.violations(scores, offsets)
     width = np.inf if start else 1.01 * max(np.abs(v[box.added :]).max(), SignedDual(box).unit)
-    length, settled = 1.0, 0
+    length, settled, alpha, implied = 1.0, 0, np.zeros(len(box)), 0 * w
     for number in range(MAX_STEPS):
         distances = np.abs(v)
         distances[added] = 0
@@ -75,9 +82,15 @@ def estimate(box: Box, start: Point | None, fewest: int, step: Step = newton_ste
         corner = np.flatnonzero(is_curved)
         if not np.bincount(box.group[corner], minlength=groups)[:groups].all():
             break
-        dw, db, chosen = step(
-            box, w, cap * np.clip(share, 0, 1), corner, cap[corner] * rate[corner]
-        )
+        alpha, before = cap * np.clip(share, 0, 1), alpha
+        changed = np.flatnonzero(alpha != before)
+        if 5 * len(changed) < len(box):
+            change = (alpha[changed] - before[changed]) * box.sign[changed]
+            implied = implied + space.combine(change, box.rows_of(changed))
+        else:
+            implied = box.combine(alpha)
+        pull = Pull(implied, box.imbalance(alpha))
+        dw, db, chosen = step(box, w, pull, corner, cap[corner] * rate[corner])
         dv = -box.sign * (box.per_variable(space.scores(dw)) + np.append(db, 0)[box.group])
         rate *= dv
         length = chosen(partial(_length, share, rate, cap * dv))
@@ -90,4 +103,4 @@ def _length(share: Array, rate: Array, weighted: Array, slope: float, curvature:
     def derivative(t: float) -> float:
         return slope + t * curvature + float(np.clip(share + t * rate, 0, 1) @ weighted)
 
-    return line_search(derivative, 0.2)
+    return line_search(derivative, 0.2, derivative(0))

@@ -16,6 +16,7 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
+from svmqp import passes
 from svmqp.arrays import Array, Matrix, dense_if_quicker, ranked, stacked
 from svmqp.box import MAX_GROUPS, Box, Coordinates, Hinge, Point
 from svmqp.certify.certificate import ROUNDED_GAP
@@ -100,7 +101,7 @@ def merged_box(box: Box, group: Array) -> Box:
         weights = sparse.coo_array((box.cap, (group, box.row)), shape=(KEPT + 1, X.shape[0]))
     used = np.flatnonzero(caps[:KEPT])
     means = (weights @ X)[used] / caps[used, None]
-    rows = stacked([X[box.rows_of(kept)], means])
+    rows = stacked([passes.taken(X, box.rows_of(kept)), means])
     sign = np.append(box.sign[kept], np.where(used & 2, 1.0, -1.0))
     target = np.append(box.target[kept], targets[used] / caps[used])
     loss = Hinge(np.append(box.cap[kept], caps[used]))
@@ -160,7 +161,7 @@ def subsample(box: Box, count: int) -> Box:
         chosen.append(members[np.sort(random.choice(len(members), wanted, replace=False))])
         caps.append(box.cap[chosen[-1]] * (box.cap @ is_member / (box.cap[chosen[-1]].sum() or 1)))
     picked, loss = np.concatenate(chosen), Hinge(np.concatenate(caps))
-    X = dense_if_quicker(box.coordinates.X[box.rows_of(picked)])
+    X = dense_if_quicker(passes.taken(box.coordinates.X, box.rows_of(picked)))
     grouping = None if box.grouping is None else box.grouping[picked]
     return _like(box, X, box.sign[picked], box.target[picked], loss, grouping)
 

@@ -5,6 +5,9 @@ import numpy as np
 from svmqp.arrays import Array
 from svmqp.jit import compiled
 
+RUNS = 2000  # of neighbouring variables, which memory delivers far quicker than scattered ones
+SHRINKING = 0.25  # of the worst gradient: a variable that is held more firmly is left out
+
 
 @compiled
 def coordinate_sweeps(
@@ -22,27 +25,31 @@ def coordinate_sweeps(
     starts, columns, values, row, curvature = rows
     target, low, high, ridge, group = variables
     beta, w, offsets, imbalance = state
-    order = np.arange(len(beta))
+    order, runs = np.arange(len(beta)), np.arange(2 * RUNS)
     active, work, sweeps, seed = len(beta), 0, 0, np.uint64(len(beta))
     previous = goal = np.inf
     while work < max_work:
-        worst, kept, is_full = 0.0, 0, active == len(beta)
-        for k in range(active):  # a fresh order each sweep converges many times faster
+        worst, is_full, length = 0.0, active == len(beta), max(1, active // RUNS)
+        count = -(-active // length)
+        for k in range(count):  # a fresh order each sweep converges many times faster
             seed = seed * np.uint64(6364136223846793005) + np.uint64(1)
-            other = k + np.int64(((seed >> np.uint64(32)) * np.uint64(active - k)) >> np.uint64(32))
-            i, order[other] = order[other], order[k]
-            g, first, last = group[i], starts[row[i]], starts[row[i] + 1]
-            gradient = target[i] - offsets[g] - augmentation[g] * imbalance[g] - ridge[i] * beta[i]
-            for entry in range(first, last):
-                gradient -= values[entry] * w[np.uint64(columns[entry])]
-            work += last - first + 4
-            held = (beta[i] == low[i] and gradient < 0) or (beta[i] == high[i] and gradient > 0)
-            order[k] = i
-            if held and abs(gradient) > previous:  # leave it out until the next full sweep
-                continue
-            order[k], order[kept] = order[kept], i
-            kept += 1
-            if not held:
+            other = ((seed >> np.uint64(32)) * np.uint64(k + 1)) >> np.uint64(32)
+            runs[k] = runs[other]
+            runs[other] = k
+        for run in runs[:count]:
+            for k in range(run * length, min((run + 1) * length, active)):
+                i = np.uint64(order[k])
+                g, own = np.uint8(group[i]), np.uint64(row[i])
+                first, last = np.uint64(starts[own]), np.uint64(starts[own + np.uint64(1)])
+                gradient = target[i] - offsets[g] - augmentation[g] * imbalance[g]
+                gradient -= ridge[i] * beta[i]
+                for entry in range(first, last):
+                    gradient -= values[entry] * w[np.uint64(columns[entry])]
+                work += np.int64(last - first) + 4
+                if (beta[i] == low[i] and gradient < 0) or (beta[i] == high[i] and gradient > 0):
+                    if abs(gradient) > SHRINKING * previous:  # until the next full sweep
+                        order[k] = -1
+                    continue
                 worst = max(worst, abs(gradient))
                 aim = beta[i] + gradient / (curvature[i] + augmentation[g])
                 moved = min(max(aim, low[i]), high[i])
@@ -53,11 +60,15 @@ def coordinate_sweeps(
         for g in range(len(offsets)):
             offsets[g] += augmentation[g] * imbalance[g]
             worst = max(worst, augmentation[g] * abs(imbalance[g]))
+        kept = 0
+        for k in range(active):
+            order[kept] = order[k]
+            kept += order[k] >= 0
         sweeps, active, previous = sweeps + 1, kept, worst
         if is_full:
             if worst <= tol:
                 return sweeps, True
             goal = max(tol, worst / 10)
         elif worst <= goal or not active:
-            active = len(beta)
+            order, active = np.arange(len(beta)), len(beta)
     return sweeps, False

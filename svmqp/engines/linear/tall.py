@@ -15,8 +15,10 @@ from svmqp.engines.options import SolverOptions
 SAMPLED_FROM = 60_000  # variables; below this, an estimate from all of them is cheap enough
 
 
-def optimum(box: Box, options: SolverOptions, start: Point | None = None) -> tuple[Point, Array]:
-    """The optimal point and α."""
+def optimum(
+    box: Box, options: SolverOptions, start: Point | None = None, is_close: bool = False
+) -> tuple[Point, Array]:
+    """The optimal point and α. A start that `is_close` is the optimum of nearly the same rows."""
     count, features = len(box), box.coordinates.X.shape[1]
     keep = 100 + 5 * features
     if count - box.added < 3 * keep:
@@ -29,12 +31,19 @@ def optimum(box: Box, options: SolverOptions, start: Point | None = None) -> tup
     else:
         if start is None and count > 15 * keep:
             start = estimate(screening.subsample(box, max(3 * keep, count // 8)), None, keep // 2)
-        plan = screening.plan_around(estimate(box, start, keep // 2), box, keep, count)
+        point = start if start and is_close else estimate(box, start, keep // 2)
+        plan = screening.plan_around(point, box, keep, count)
+
+    sizes: list[int] = []  # of the merged problems so far
 
     def solve(merged: Box, near: Point) -> tuple[Point, tuple[Point, Array]]:
         options.report(f"{len(merged):,} rows near the margin")
         is_large = max(2000, 25 * features) < len(merged) < count / 2
-        found = optimum(merged, options, near) if is_large else with_crossover(merged, near)
+        is_close = bool(sizes) and len(merged) - sizes[-1] < features
+        sizes.append(len(merged))
+        found = (
+            optimum(merged, options, near, is_close) if is_large else with_crossover(merged, near)
+        )
         return found[0], found
 
     (point, alpha), _, group = screening.in_memory(box, plan, solve)
