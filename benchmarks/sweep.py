@@ -27,7 +27,7 @@ GRID = {
     "C": (0.1, 1, 1, 10, 100),
     "gamma": (0.1, 1, 1, 10),  # times scikit-learn's "scale"
 }
-NU = 0.2
+NU = 0.4
 MAX_ENTRIES = 20_000_000
 MAX_KERNEL_WORK = 6e10  # rows² × (features + 20), past which a peer needs minutes
 NOTICEABLE = 0.05  # seconds; a cell whose peer is quicker is mostly overhead
@@ -116,7 +116,7 @@ class Stopwatch:
         self.process.start()
 
     def time(self, cell: Cell, name: str, limit: float | None) -> tuple[float, bool, list[str]]:
-        """The seconds or else the limit, whether that is a whole and certified fit, and the tools."""
+        """The seconds or the limit, whether the fit ended and was certified, and the tools."""
         self.connection.send((cell, name))
         names = self.connection.recv()
         if self.connection.poll(limit):

@@ -9,7 +9,7 @@ from scipy import sparse
 from svmqp import threads
 from svmqp.arrays import Array, Matrix, dense, pieces, squared_norms
 
-SHARED_FROM = 500_000  # entries; fewer are not worth waking a thread
+SHARED_FROM = 1_500_000  # entries; fewer are not worth waking a thread
 BLOCK_ENTRIES = 60_000  # which stay in the cache between two operations
 
 Found = TypeVar("Found")
@@ -18,7 +18,7 @@ Found = TypeVar("Found")
 def by_rows(work: Callable[[slice], Found], X: Matrix, effort: float = 1) -> list[Found]:
     """The result for each core's share of the rows. `effort` compares the work to reading them."""
     rows = X.shape[0]
-    if sparse.issparse(X) or X.dtype == object or X.size * max(effort, 1) < SHARED_FROM:
+    if X.dtype == object or rows * X.shape[1] * max(effort, 1) < SHARED_FROM:
         return [work(slice(0, rows))]
     return threads.each(work, pieces(rows, rows, threads.available()))
 
@@ -64,9 +64,9 @@ def taken(X: Matrix, rows: Array) -> Matrix:
     return copy
 
 
-def gram(X: Matrix) -> Array:
-    """XXᵀ, of which each core makes the part that comes from some of the columns."""
-    if sparse.issparse(X) or X.size < SHARED_FROM or 2 * X.shape[0] > X.shape[1]:
-        return dense(X @ X.T)
-    first, *others = by_rows(lambda columns: X[:, columns] @ X[:, columns].T, X.T)
+def inner_products(A: Matrix, B: Matrix) -> Array:
+    """ABᵀ. For a few long rows with themselves, each core takes some of the columns."""
+    if A is not B or sparse.issparse(A) or A.size < SHARED_FROM or 2 * A.shape[0] > A.shape[1]:
+        return dense(A @ B.T)
+    first, *others = by_rows(lambda columns: A[:, columns] @ A[:, columns].T, A.T)
     return sum(others, first)

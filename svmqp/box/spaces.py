@@ -91,7 +91,7 @@ class Coordinates(Space):
         is_all = len(rows) == len(self) and np.array_equal(rows, np.arange(len(rows)))
         X = self._at(None if is_all else rows)
         is_tall = len(rows) > max(MIRRORED_WIDTH, X.shape[1] / 2) and X.dtype == float
-        return kernel_matrix(Linear(), X, None) if is_tall else passes.gram(X)
+        return kernel_matrix(Linear(), X, None) if is_tall else passes.inner_products(X, X)
 
     def cross(self, rows: Index, columns: Index) -> Array:
         return dense(self.X[rows] @ self.X[columns].T)

@@ -18,6 +18,13 @@ class CertificateTable:
     formulas: Mapping[str, str]  # of those conditions, by name
     tol: float
 
+    @classmethod
+    def of(cls, c: Certificate) -> "CertificateTable":
+        """Of one that holds, and so names no rows."""
+        residuals, formulas = [[row.residual] for row in c.kkt], {r.name: r.formula for r in c.kkt}
+        p, d, gap = np.array([[c.p], [c.d], [c.gap]])
+        return cls(p, d, gap, np.array(residuals), formulas, c.tol)
+
     @property
     def ok(self) -> Array:
         return (np.abs(self.gap) <= self.tol) & (self.residuals <= self.tol).all(axis=0)

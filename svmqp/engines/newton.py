@@ -20,7 +20,7 @@ from svmqp.engines.options import SolverOptions
 MAX_STEPS = 500
 CONVERGED = 1e-20  # the Newton decrement, as a share of the objective, at which w has ten digits
 FLAT = 1e-100  # a row with less curvature than this has no part in the step
-SAMPLE_PER_FEATURE = 250  # rows, whose Hessian gains about a digit of w in each step
+SAMPLE_PER_FEATURE = (60, 250)  # rows, whose Hessian gains about a digit of w in each step
 MIN_SAMPLE = 2000
 SAMPLED_FROM = 4  # times the sample's rows
 SAMPLE_SOLVED = 1e-2  # a decrement after which a step leaves less error than sampling does
@@ -135,7 +135,8 @@ def _accepts(box: Box, options: SolverOptions) -> bool:
 def _run(box: Box, options: SolverOptions) -> Answers:
     start, count = None, len(box)
     if isinstance(box.space, Coordinates) and box.row is None and box.grouping is None:
-        count = max(MIN_SAMPLE, SAMPLE_PER_FEATURE * box.space.X.shape[1])
+        fewest, most = (rows * box.space.X.shape[1] for rows in SAMPLE_PER_FEATURE)
+        count = max(MIN_SAMPLE, fewest, min(most, len(box) // SAMPLED_FROM))
     if SAMPLED_FROM * count <= len(box) and (found := _by_sampling(box, count, options)):
         yield found
         start = found[0].w

@@ -1,9 +1,11 @@
 """The table of engines, and the one loop that runs them for every verb and every model."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,10 +25,14 @@ from svmqp.engines.linear import conic, coordinate, distributed, small, tall
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.separability import separability_explained
 from svmqp.errors import InputError, LimitError, UnboundedError
-from svmqp.models import Model
-from svmqp.results import Attempt, Parts, Result, Solution, from_parts, joined, uncentred
+from svmqp.models import Model, Preset
+from svmqp.models.multiclass import Multiclass
+from svmqp.results import Attempt, Parts, Result, Solution, Together, from_parts, joined, uncentred
 
 THREADED_FROM = 1000  # rows
+THREADED_FEATURES = 100  # with fewer, a linear fit is mostly Python
+
+Found = TypeVar("Found")
 
 # Those that accept a model are tried in this order: the quickest first, and then the sturdiest.
 BOX_ENGINES = (
@@ -56,47 +62,48 @@ def best_result(
 ) -> Result:
     """For each subproblem, the first result that is certified, or else the nearest to that."""
     with threads.own_threads(), options.with_progress() as options:
-        return joined(model, _each_best(model, model.subproblems, options, engines))
+        parts = model.subproblems
+        return joined(model, _for_each(model, partial(_best, engines=engines), parts, options))
 
 
 def best_solution(model: Model, options: SolverOptions) -> Solution:
-    """The same without its record of attempts, so that small parts can be solved together."""
-    if not _takes_batches(model, options):
+    """The same without its record of attempts. So pairs can be solved together, and kept small."""
+    if not isinstance(model, Multiclass) or not model.is_pairwise or not model.kernel.definite:
         return best_result(model, options).solution
-    from svmqp.engines.pairs.together import certified_pairs
+    keys, together = [*model.parts], list[Together]()
+
+    def solve_alone(number: int, options: SolverOptions) -> Together | Solution:
+        solution = _best(model.parts.unshared(keys[number]), options, ENGINES).solution
+        return Together.of(model.preset, number, solution) or solution
 
     with threads.own_threads(), options.with_progress() as options:
-        together, keys = certified_pairs(model.preset, options), [*model.parts]
-        is_left = np.ones(len(keys), bool)
-        for batch in together:
-            is_left[batch.numbers] = False
-        left = np.flatnonzero(is_left).tolist()
-        results = _each_best(model, [model.parts[keys[k]] for k in left], options, ENGINES)
-    return from_parts(Parts(model, {k: r.solution for k, r in zip(left, results)}, together))
+        if _takes_batches(model.preset, options):
+            from svmqp.engines.pairs.together import certified_pairs
+
+            together = certified_pairs(model.preset, options)
+        left = sorted({*range(len(keys))}.difference(*(b.numbers.tolist() for b in together)))
+        found = dict(zip(left, _for_each(model, solve_alone, left, options)))
+    together += [one for one in found.values() if isinstance(one, Together)]
+    alone = {number: one for number, one in found.items() if isinstance(one, Solution)}
+    return from_parts(Parts(model, alone, together))
 
 
-def _takes_batches(model: Model, options: SolverOptions) -> bool:
-    if not model.is_pairwise or options.max_steps < sys.maxsize:
-        return False
-    preset = model.preset
+def _takes_batches(preset: Preset, options: SolverOptions) -> bool:
     is_hard = preset.settings.get("C") == np.inf
-    return preset.kernel.definite and not (is_hard or preset.has_probabilities)
+    return not (is_hard or preset.has_probabilities or options.max_steps < sys.maxsize)
 
 
-def _each_best(
-    model: Model, parts: list[Model], options: SolverOptions, engines: Sequence[Engine]
-) -> list[Result]:
-    if len(parts) < 2 or not _shares_cores(model, parts[0], options):
-        return [_best(part, options, engines) for part in parts]
-    shared = replace(options, memory=options.memory // threads.available())
-    return threads.each(lambda part: _best(part, shared, engines), parts)
-
-
-def _shares_cores(model: Model, part: Model, options: SolverOptions) -> bool:
-    """Whether the parts' time goes to compiled loops on their own rows, which run side by side."""
-    if not model.is_pairwise or options.solves_both or len(model.y) <= THREADED_FROM:
-        return False
-    return part.preset.kernel.definite and not part.preset.embedding.explicit
+def _for_each(
+    model: Model, work: Callable[[Any, SolverOptions], Found], parts: list, options: SolverOptions
+) -> list[Found]:
+    """Pairs run side by side if their time goes to compiled loops, which do not hold the GIL."""
+    if len(parts) > 1 and model.is_pairwise and not options.solves_both:
+        embedding = model.preset.embedding
+        is_narrow = embedding.explicit and embedding.features.shape[1] < THREADED_FEATURES
+        if embedding.kernel.definite and not is_narrow and len(model.y) > THREADED_FROM:
+            shared = replace(options, memory=options.memory // threads.available())
+            return threads.each(lambda part: work(part, shared), parts)
+    return [work(part, options) for part in parts]
 
 
 def _best(model: Model, options: SolverOptions, engines: Sequence[Engine]) -> Result:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import Array, Matrix, centre_of, centred, dense, squared_norms
+from svmqp.arrays import Array, Matrix, centre_of, centred, dense
 from svmqp.data import validate
 from svmqp.errors import InputError
 from svmqp.kernels.maps import PolynomialMap, TaylorMap
+from svmqp.passes import inner_products, row_norms
 
 # ‖x‖² + ‖z‖² − 2x·z is fast, but loses digits in proportion to γ‖x‖². Past this, subtract first.
 LARGEST_EXPANDED = 1e4
@@ -98,7 +99,7 @@ class Linear(Kernel):
     definite = True
 
     def block(self, A: Matrix, B: Matrix) -> Array:
-        return dense(A @ B.T)
+        return inner_products(A, B)
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ class Polynomial(Kernel):
         return self.coef0 >= 0
 
     def block(self, A: Matrix, B: Matrix) -> Array:
-        base = float(self.gamma) * dense(A @ B.T) + float(self.coef0)
+        base = float(self.gamma) * inner_products(A, B) + float(self.coef0)
         power = np.ones_like(base)
         for bit in f"{self.degree:b}":  # squaring is many times faster than np.power
             power *= power
@@ -200,7 +201,8 @@ class RBF(Kernel):
 
             return np.exp(-self.gamma * cdist(dense(A), dense(B), "sqeuclidean"))
         A, B, left, right = expanded
-        exponent = dense(A @ (2 * self.gamma * B).T)
+        exponent = inner_products(A, B)
+        exponent *= 2 * self.gamma
         exponent -= left[:, None]
         exponent -= right
         return np.exp(exponent, out=exponent)
@@ -212,10 +214,13 @@ class RBF(Kernel):
 
         `norms` are the rows' squared lengths, if they are known and the rows are centred.
         """
-        if norms is None and self.gamma * squared_norms(B).max() > WORTH_CENTRING:
-            centre = centre_of(B)
-            A, B = centred(A, centre), centred(B, centre)
-        left, right = (self.gamma * n for n in norms or (squared_norms(A), squared_norms(B)))
+        if norms is None:
+            norms = _norms(A, B)
+            if self.gamma * norms[1].max() > WORTH_CENTRING:
+                shifted = centred(B, centre := centre_of(B))
+                A, B = shifted if A is B else centred(A, centre), shifted
+                norms = _norms(A, B)
+        left, right = (self.gamma * each for each in norms)
         is_accurate = min(left.max(), right.max()) <= LARGEST_EXPANDED
         return (A, B, left, right) if is_accurate else None
 
@@ -244,6 +249,11 @@ class RBF(Kernel):
         return TaylorMap(validate.whole("degree", degree), validate.positive("gamma", self.gamma))
 
 
+def _norms(A: Matrix, B: Matrix) -> tuple[Array, Array]:
+    right = row_norms(B)
+    return right if A is B else row_norms(A), right
+
+
 @dataclass(frozen=True)
 class Sigmoid(Kernel):
     """The sigmoid tanh(γ x·z + c), which on most data is not a kernel.
@@ -270,7 +280,7 @@ class Sigmoid(Kernel):
         validate.nonnegative("gamma", self.gamma)
 
     def block(self, A: Matrix, B: Matrix) -> Array:
-        return np.tanh(self.gamma * dense(A @ B.T) + self.coef0)
+        return np.tanh(self.gamma * inner_products(A, B) + self.coef0)
 
 
 @dataclass(frozen=True)

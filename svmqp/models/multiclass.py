@@ -37,7 +37,7 @@ class Multiclass(Composite):
         return self.template
 
     @cached_property
-    def parts(self) -> Mapping[Hashable, Model]:
+    def parts(self) -> "OnDemand":
         """By pair of labels, of which the later is +1, or by the label that is +1."""
         labels = self.classes.tolist()
         if self.scheme == "ovr":
@@ -82,8 +82,12 @@ class OnDemand(Mapping[Hashable, Model]):
 
     def __getitem__(self, key: Hashable) -> Model:
         if key not in self._built:
-            self._built.setdefault(key, self._build(*self._arguments[key]))
+            self._built.setdefault(key, self.unshared(key))
         return self._built[key]
+
+    def unshared(self, key: Hashable) -> Model:
+        """A copy that is not remembered, so that its rows take memory only while it is in use."""
+        return self._build(*self._arguments[key])
 
     def __repr__(self) -> str:
         return repr(dict(self))

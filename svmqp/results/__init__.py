@@ -2,7 +2,7 @@
 
 from svmqp.prediction.predictor import Predictor
 from svmqp.results.assemble import from_answer, from_candidate, from_named, from_parts
-from svmqp.results.parts import Certificates, Parts
+from svmqp.results.parts import Certificates, Parts, Together
 from svmqp.results.proof import Fractions, Proof
 from svmqp.results.result import Attempt, Result, joined, result_of, uncentred
 from svmqp.results.shortfall import certified, shortfall

@@ -12,11 +12,9 @@ from svmqp.box import answer_at
 from svmqp.certify.certificate import Certificate, summed
 from svmqp.certify.table import CertificateTable
 from svmqp.kernels.decision import Affine, DecisionFunction, Expansion, SideBySide
-from svmqp.models import Model
+from svmqp.models import Model, Preset
 from svmqp.results.fit import Fit
 from svmqp.results.solution import Solution
-
-METHOD = "SMO"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +27,23 @@ class Together:
     offsets: Array  # with a column for each part
     steps: Array
     certificates: CertificateTable
+    method: str
+
+    @classmethod
+    def of(cls, whole: Preset, number: int, s: Solution) -> "Together | None":
+        """A part's answer without its copy of the rows, if it can be rebuilt from that."""
+        fit, explicit = s.box_fit, whole.embedding.explicit
+        if not s.certificate.ok or fit.preset.embedding.explicit != explicit:
+            return None
+        offsets, w = fit.answer.offsets[:, None], fit.answer.w[None] if explicit else None
+        if w is not None:
+            offsets = offsets + w @ (
+                whole.embedding.coordinates.centre - fit.preset.box.coordinates.centre
+            )
+        elif not np.array_equal(fit.answer.w, fit.beta):  # it was rescaled, or set to 0
+            return None
+        beta, table = _by_row(whole, [s], [fit.beta]), CertificateTable.of(s.certificate)
+        return cls(np.array([number]), beta, w, offsets, np.array([s.steps]), table, s.method)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +84,18 @@ class Parts(Mapping[Hashable, Solution]):
 
     def __getitem__(self, key: Hashable) -> Solution:
         if (number := self._numbers[key]) not in self._made:
-            batch = next(batch for batch in self.together if number in batch.numbers)
-            position = int(np.searchsorted(batch.numbers, number))
-            self._made[number] = self._solution(self.model.parts[key], batch, position)
+            self._made[number] = self._solution(self.model.parts[key], *self._places[number])
         return self._made[number]
 
     @cached_property
     def _numbers(self) -> dict[Hashable, int]:
         return {key: number for number, key in enumerate(self)}
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[Together, int]]:
+        return {
+            n: (batch, k) for batch in self.together for k, n in enumerate(batch.numbers.tolist())
+        }
 
     def _solution(self, part: Model, batch: Together, k: int) -> Solution:
         preset, box = part.preset, part.preset.box
@@ -85,11 +104,11 @@ class Parts(Mapping[Hashable, Solution]):
         shift = (0 if batch.w is None else -self._centre @ w) - preset.shift(box, w)
         answer = replace(answer_at(box, w, alpha), offsets=batch.offsets[:, k] + shift)
         fit = Fit(preset, answer, is_certified=True)
-        return Solution(preset, batch.certificates[k], METHOD, int(batch.steps[k]), fit)
+        return Solution(preset, batch.certificates[k], batch.method, int(batch.steps[k]), fit)
 
     @property
     def method(self) -> str:
-        return self.alone[0].method if 0 in self.alone else METHOD
+        return self.alone[0].method if 0 in self.alone else self.together[0].method
 
     @property
     def _centre(self) -> Array:
@@ -105,10 +124,7 @@ class Parts(Mapping[Hashable, Solution]):
 
     def _by_row(self, alone: list[Array]) -> Matrix:
         """A sparse matrix of these values at the rows of the parts solved alone, and else of β."""
-        rows = [s.model.training.rows[own != 0] for s, own in zip(self.alone.values(), alone)]
-        values = np.concatenate([[], *(own[own != 0] for own in alone)])
-        columns, starts = np.concatenate([np.arange(0), *rows]), np.cumsum([0, *map(len, rows)])
-        own = sparse.csr_array((values, columns, starts), (len(rows), len(self.model.y)))
+        own = _by_row(self.model.preset, [*self.alone.values()], alone)
         return sparse.vstack([own, *(b.beta for b in self.together)], format="csr")[self._order]
 
     @cached_property
@@ -158,3 +174,11 @@ class Parts(Mapping[Hashable, Solution]):
         # The parts share most support vectors, so each kernel value is computed once.
         beta = self._by_row([fit.preset.embedding.expansion(fit.answer.w) for fit in fits])
         return Expansion.over_support(whole.kernel, whole.embedding.X, beta.T.tocsr(), self.b)
+
+
+def _by_row(whole: Preset, solutions: list[Solution], values: list[Array]) -> Matrix:
+    """A row for each part, with its values at the columns of its own rows."""
+    rows = [s.model.training.rows[own != 0] for s, own in zip(solutions, values)]
+    entries = np.concatenate([[], *(own[own != 0] for own in values)])
+    columns, starts = np.concatenate([np.arange(0), *rows]), np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array((entries, columns, starts), (len(rows), len(whole.y)))

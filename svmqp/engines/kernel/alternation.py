@@ -9,6 +9,7 @@ from svmqp.jit import compiled
 from svmqp.kernels.lazy import LazyGram
 
 LARGE_GROUP = 8  # a group with a smaller share of the variables gets that share of the turns
+CACHED = 1600  # variables; with more, the rows come from memory, and a step is much slower
 RESTARTS = 4  # of a Newton step that was cut short
 
 
@@ -27,9 +28,10 @@ def alternate(
         free = 0
         for t in range(count):
             free += low[t] < beta[t] < high[t]
-        due = (free**3 // 50 + (4 * free + count) * free + 8 * count) // (count + 100) + 1
+        cost = free**3 // 50 + (4 * free + count) * free + 8 * count
+        due = cost // ((count + 100) * (1 if count < CACHED else 2)) + 1
         if since >= due and free <= max_free:
-            max_holds = 10 + free // 20 + 20_000 // (free + 1)
+            max_holds = 10 + free // 60 + 20_000 // (free + 1)
             outcome, tries = CUT_SHORT, RESTARTS if max_holds > free else 1
             while outcome == CUT_SHORT and tries:
                 outcome, tries = free_step(gram, variables, max_holds), tries - 1

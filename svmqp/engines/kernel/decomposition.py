@@ -12,6 +12,7 @@ selection (Fan, Chen and Lin).
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from math import isqrt
 
 import numpy as np
@@ -25,13 +26,15 @@ from svmqp.engines.kernel.cache import Cache
 from svmqp.engines.kernel.conjugate import conjugate_step
 from svmqp.engines.kernel.violations import Violations
 from svmqp.engines.kernel.working_set import WorkingSet
-from svmqp.engines.newton_system import MAX_FACTORED
+from svmqp.engines.newton_system import MAX_FACTORED, can_factor
 from svmqp.engines.options import SolverOptions
 
 MAX_UNDECOMPOSED = 600  # a problem this small is its own working set
 MIN_VIOLATORS = 400  # the fewest violators that join a working set
 LARGEST = 9000  # a larger working set has Newton steps that take many seconds
 LARGE_WORKING_SET = 1500  # from this size, it pays to solve one more tightly before rebuilding
+SMALL_WORKING_SET = 1000  # which is enough if the variables hardly interact
+NEAR_DIAGONAL = 4  # the squares of the rest of a row, over that of its diagonal entry
 MAX_REDUCTION = 1e-4  # one round lowers its working set's violation by at most this factor
 UNSHRINK_FACTOR = 0.03  # shrunk variables come back once the violation has fallen by this factor
 PROGRESS = 1e-9  # a smaller relative rise in the dual's linear term is none
@@ -39,11 +42,14 @@ SWAMPED = 1e-4  # of a margin: a rounding error at which the steps no longer mea
 PATIENCE = 60  # rounds without progress
 NEARLY_ALL = 0.8  # of the first working set
 MOSTLY = 0.6  # of the support vectors
-WIDE = 300  # features, past which dense rows are quicker through their Gram matrix
+WIDE = 200  # features, past which dense rows are quicker through their Gram matrix
+LINEAR_STEPS = 50  # for each row, after which the interior-point method would have been quicker
+SUPPORT_PER_FEATURE = 2  # unless they have more support vectors than this
 
 
 class Decomposition:
-    def __init__(self, box: Box, options: SolverOptions) -> None:
+    def __init__(self, box: Box, options: SolverOptions, max_support: float = np.inf) -> None:
+        self.max_support = max_support
         self.box, self.options, self.signed = box, options, SignedDual(box)
         self.beta, self.steps = self.signed.start(), 0
         self.cache, self.everything = Cache(box.space, options.memory), np.arange(len(box))
@@ -57,10 +63,30 @@ class Decomposition:
     def alpha(self) -> Array:
         return self.box.sign * self.beta + 0.0
 
+    @cached_property
+    def is_near_diagonal(self) -> bool:
+        """Whether a row of the centred Gram matrix has little besides its diagonal, by a sample."""
+        count = len(self.box.space)
+        K = self.box.space.gram(np.sort(self.random.choice(count, min(count, 200), replace=False)))
+        K -= K.mean(axis=0)
+        K -= K.mean(axis=1, keepdims=True)
+        diagonal = K.diagonal() @ K.diagonal()
+        return bool((np.vdot(K, K) - diagonal) * count / len(K) < NEAR_DIAGONAL * diagonal)
+
+    def _largest(self, free: int) -> int:
+        """The most variables in a working set. If it can, this leaves room for a Newton step."""
+        if free > SMALL_WORKING_SET and self.is_near_diagonal:
+            return min(SMALL_WORKING_SET, self._largest(0))
+        self.cache.make_room(free + MIN_VIOLATORS)
+        entries = self.cache.bytes_left // 8
+        beside_factor = isqrt(max(entries - int(1.02 * free) ** 2, 0))
+        largest = isqrt(entries * 7 // 8)
+        largest = min(largest, beside_factor) if beside_factor > free + 50 else largest
+        return max(64, min(LARGEST, largest))
+
     @property
-    def largest(self) -> int:
-        """The largest working set whose Gram matrix fits."""
-        return max(64, min(LARGEST, isqrt(self.cache.bytes_left * 3 // 32)))
+    def is_outgrown(self) -> bool:
+        return bool(np.count_nonzero(self.beta) > self.max_support)
 
     def stages(self) -> Iterator[None]:
         """Stop each time that β looks optimal, and once more on giving up."""
@@ -93,7 +119,7 @@ class Decomposition:
             linear = float(self.beta @ self.box.target)
             stalled = 0 if v.widest < best[0] or linear > best[1] * (1 + PROGRESS) else stalled + 1
             best = min(best[0], v.widest), max(best[1], linear)
-            if stalled > PATIENCE or self._is_exhausted():
+            if stalled > PATIENCE or self._is_exhausted() or self.is_outgrown:
                 return False
             self.options.report(f"violation {v.widest:.0e}")
             if self.is_conjugate:
@@ -125,13 +151,13 @@ class Decomposition:
     def _round(self, v: Violations, tol: float) -> Array:
         """Solve on a working set, and return the active variables' gradient."""
         is_first, before = not self.steps, self.beta.copy()
-        self.cache.make_room(v.free + MIN_VIOLATORS)
         chosen = self._choose(v)
         variables = v.active[chosen]
         share = min(1, LARGE_WORKING_SET / len(variables)) ** 2 / 2
         # If the support vectors are mostly free, they will stay, and a tight solve is not wasted.
         if v.free > MOSTLY * np.count_nonzero(self.beta):
             share = min(share, 0.1)
+        share = min(share, 0.1) if v.free > len(variables) else share
         left_out = v.each[~chosen].max(initial=0)
         goal = max(min(left_out, share * v.widest), MAX_REDUCTION * v.widest, tol / 2)
         self._solve(variables, v.r[chosen], goal, 50 * len(variables))
@@ -143,8 +169,8 @@ class Decomposition:
 
     def _choose(self, v: Violations) -> Array:
         """The free variables if they fit, and in each group and direction the worst of the rest."""
-        box, free, largest = self.box, v.free, self.largest
-        fits = free + MIN_VIOLATORS <= largest
+        box, free, largest = self.box, v.free, self._largest(v.free)
+        fits = free + min(MIN_VIOLATORS, largest // 70) <= largest
         wanted = max(MIN_VIOLATORS, free // 2, len(v.r) // 20)
         violators = min(wanted, largest - free) if fits else largest
         chosen = (v.is_free & fits) | (v.active < min(box.added, MIN_VIOLATORS))
@@ -190,13 +216,17 @@ def _accepts(box: Box, options: SolverOptions) -> bool:
     if not isinstance(box.space, Coordinates):
         return True
     rows, features = box.space.X.shape
-    is_wide = box.has_finite_hinge and features > max(WIDE, rows / 4)
+    is_wide = box.has_finite_hinge and features > WIDE
     return not sparse.issparse(box.space.X) and (is_wide or min(rows, features) > MAX_FACTORED)
 
 
 def _run(box: Box, options: SolverOptions) -> Answers:
-    engine = Decomposition(box, options)
-    for _ in engine.stages():
+    max_support = np.inf
+    if isinstance(box.space, Coordinates) and can_factor(box) and len(box) > MAX_UNDECOMPOSED:
+        max_support = SUPPORT_PER_FEATURE * box.space.X.shape[1]
+        options = replace(options, max_steps=min(options.max_steps, LINEAR_STEPS * len(box.space)))
+    engine = Decomposition(box, options, max_support)
+    for _ in takewhile(lambda _: not engine.is_outgrown, engine.stages()):
         space = box.space if isinstance(box.space, Coordinates) else engine.cache.space
         yield postprocess(replace(box, space=space), box.repaired(engine.alpha)), engine.steps
 

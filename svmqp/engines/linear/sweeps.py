@@ -45,7 +45,7 @@ def coordinate_sweeps(
                 gradient -= ridge[i] * beta[i]
                 for entry in range(first, last):
                     gradient -= values[entry] * w[np.uint64(columns[entry])]
-                work += np.int64(last - first) + 4
+                work += int(last - first) + 4
                 if (beta[i] == low[i] and gradient < 0) or (beta[i] == high[i] and gradient > 0):
                     if abs(gradient) > SHRINKING * previous:  # until the next full sweep
                         order[k] = -1
@@ -57,9 +57,9 @@ def coordinate_sweeps(
                 imbalance[g] += change
                 for entry in range(first, last):
                     w[np.uint64(columns[entry])] += change * values[entry]
-        for g in range(len(offsets)):
-            offsets[g] += augmentation[g] * imbalance[g]
-            worst = max(worst, augmentation[g] * abs(imbalance[g]))
+        for h in range(len(offsets)):
+            offsets[h] += augmentation[h] * imbalance[h]
+            worst = max(worst, augmentation[h] * abs(imbalance[h]))
         kept = 0
         for k in range(active):
             order[kept] = order[k]

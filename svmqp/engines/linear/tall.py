@@ -21,7 +21,7 @@ def optimum(
     """The optimal point and α. A start that `is_close` is the optimum of nearly the same rows."""
     count, features = len(box), box.coordinates.X.shape[1]
     keep = 100 + 5 * features
-    if count - box.added < 3 * keep:
+    if count - box.added < 2 * keep:
         return with_crossover(box, start)
     if start is None and count > max(SAMPLED_FROM, 1000 * features):
         keep = screening.usual_keep(count, features)

@@ -60,7 +60,9 @@ def _solved(
     )
     by_row.eliminate_zeros()
     w = answer.w[kept] if group.coordinates else None
-    return Together(numbers[kept], by_row, w, answer.offsets[:, kept], steps[kept], table.at(kept))
+    return Together(
+        numbers[kept], by_row, w, answer.offsets[:, kept], steps[kept], table.at(kept), "SMO"
+    )
 
 
 def _batch(whole: Preset, space: Any, weights: Array) -> Batch:
