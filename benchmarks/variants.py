@@ -1,21 +1,15 @@
-"""Time variants beside the plain fit, beside ReHLine, and beside CVXPY with Clarabel.
+"""Time variants beside the plain fit, beside ReHLine, and beside CVXPY with Clarabel."""
 
-python -m benchmarks.variants [--only WORDS] [--alone] [--quick]
-"""
-
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-import click
 import cvxpy as cp
 import numpy as np
 
 import svmqp
-from benchmarks.run import timed
+from benchmarks.timing import print_table, ratio, seconds, timed
 from svmqp.kernels import RBF
 
 FEATURES = 20
@@ -24,9 +18,6 @@ L1_PER_ROW = 0.02  # so that the penalty keeps its share of the objective at any
 PIECEWISE_LINEAR = ("w ≥ 0", "L1 penalty", "fairness", "no intercept", "pinball")
 IN_W = PIECEWISE_LINEAR[:2]  # which mean nothing under the RBF kernel
 CONES = ("ball and w ≥ 0", "robust")
-# Past these sizes a peer takes minutes.
-CLARABEL_ROWS = {"linear": 100_000, "RBF": 2000}
-REHLINE_ROWS = 1_000_000
 
 
 @dataclass
@@ -102,46 +93,29 @@ class Task:
         return w @ w / 2 + loss.value
 
     def peers(self) -> dict[str, Callable | None]:
-        takes = self.kernel == "linear" and self.name not in CONES and self.rows <= REHLINE_ROWS
+        takes = self.kernel == "linear" and self.name not in CONES
         return {
             "ReHLine": self.by_rehline if takes and find_spec("rehline") else None,
-            "Clarabel": self.by_clarabel if self.rows <= CLARABEL_ROWS[self.kernel] else None,
+            "Clarabel": self.by_clarabel,
         }
 
 
-def tasks(quick: bool) -> Iterator[Callable[[], Task]]:
-    for rows in (500,) if quick else (500, 10_000, 100_000, 1_000_000):
-        yield from (partial(Task, name, "linear", rows) for name in PIECEWISE_LINEAR)
-    for rows in (200,) if quick else (500, 2000, 10_000, 30_000):
-        yield from (partial(Task, name, "RBF", rows) for name in PIECEWISE_LINEAR[len(IN_W) :])
-    yield from (partial(Task, name, "linear", 4000 if quick else 100_000) for name in CONES)
-
-
-@click.command(help=__doc__)
-@click.option(
-    "--only", default="", help="Run the rows whose name, kernel and size hold these words."
-)
-@click.option("--alone", is_flag=True, help="Leave out the peers.")
-@click.option("--quick", is_flag=True, help="Use the smallest sizes only.")
-def main(only: str, alone: bool, quick: bool) -> None:
-    warnings.simplefilter("ignore")
-    print("| Variant | Kernel | Rows | svmqp | Its error | Plain fit | Within 3x + 20 ms ", end="")
-    print("| ReHLine | CVXPY + Clarabel |\n" + "|---" * 9 + "|")
-    for make in tasks(quick):
-        if only not in "{} {} {}".format(*make.args):
+def _rows(only: str) -> Iterator[list[str]]:
+    sizes = [(name, "linear", 10_000) for name in PIECEWISE_LINEAR]
+    sizes += [(name, "RBF", 1000) for name in PIECEWISE_LINEAR[len(IN_W) :]]
+    for name, kernel, rows in sizes + [(name, "linear", 30_000) for name in CONES]:
+        if only not in (words := f"{name}, {kernel}, {rows:,} rows"):
             continue
-        task = make()
-        svmqp.solve(svmqp.c_svm(task.X[:700], task.y[:700], kernel=task.function))  # to compile
-        (seconds, s), plain = timed(task.ours), timed(task.plain)[0]
-        verdict = "" if task.name in CONES else "yes" if seconds <= 3 * plain + 0.02 else "no"
-        cells = [task.name, task.kernel, f"{task.rows:,}", f"{seconds:.3g} s"]
-        cells += [f"{s.certificate.error:.0e}", f"{plain:.3g} s", verdict]
+        task = Task(name, kernel, rows)
+        task.ours()  # any compiling happens here
+        ours, s = timed(task.ours)
+        cells = [words, seconds(ours), seconds(timed(task.plain)[0])]
         for job in task.peers().values():
-            theirs, answer = timed(job) if job and not alone else (0, None)
+            theirs, answer = timed(job) if job else (0, None)
             excess = theirs and task.cost(answer) / s.certificate.p - 1
-            cells.append(f"{theirs / seconds:.3g}x, {excess:.0e}" if theirs else "")
-        print(f"| {' | '.join(cells)} |", flush=True)
+            cells.append(f"{ratio(theirs / ours)}, {excess:.0e}" if theirs else "")
+        yield cells
 
 
-if __name__ == "__main__":
-    main()
+def report(only: str) -> None:
+    print_table(["Variant", "svmqp", "Plain fit", "ReHLine", "CVXPY + Clarabel"], _rows(only))

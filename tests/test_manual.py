@@ -37,11 +37,17 @@ def test_every_limit_is_stated():
 
 
 @pytest.mark.parametrize(
-    ("name", "row"), [("run", "RBF fit, C = 1 diabetes"), ("variants", "pinball")]
+    "options",
+    [
+        ["--table", "shapes", "--only", "200 × 10"],
+        ["--table", "linear", "--only", "10,000 × 20"],
+        ["--table", "variants", "--only", "no intercept, linear"],
+        ["--table", "sweep", "--seed", "3", "--cells", "1"],
+    ],
 )
-def test_a_benchmark_runs_without_any_files(name, row):
-    command = [sys.executable, "-m", f"benchmarks.{name}", "--quick", "--only", row]
+def test_a_benchmark_runs_without_any_files(options):
+    command = [sys.executable, "-X", "utf8", "-m", "benchmarks.run", *options]
     table = subprocess.run(command, capture_output=True, cwd=ROOT, check=True).stdout.decode(
         errors="replace"
     )
-    assert re.search(r"\| [\d.e-]+ s \|.*\dx", table)
+    assert re.search(r"\| [\d.]+x\b", table)

@@ -6,9 +6,12 @@ import cvxpy as cp
 
 from svmqp.data import validate
 from svmqp.engines.options import SolverOptions
+from svmqp.engines.primal_and_dual import MAX_ROWS
 from svmqp.engines.table import best_result
 from svmqp.models import Model, as_model
 from svmqp.results import Result
+
+MAX_PARTS = 300  # the pairs of 25 classes; two CVXPY solves for each take a few seconds in all
 
 
 def check(
@@ -42,7 +45,9 @@ def check(
     """
     model = as_model(model)
     tol = validate.tolerance(tol, model.default_tol)
-    result = best_result(model, SolverOptions(tol, solver, solves_both=True, may_compile=False))
+    is_large = bool(model.parts) and (len(model.y) > MAX_ROWS or len(model.parts) > MAX_PARTS)
+    options = SolverOptions(tol, solver, solves_both=True, may_compile=False)
+    result = best_result(model, SolverOptions(tol) if is_large and solver is None else options)
     # Each subproblem's attempts end with an engine's if two CVXPY solves did not settle it.
     notes = dict.fromkeys(result.notes)
     for attempts in (part.attempts for part in [*result.parts.values()] or [result]):

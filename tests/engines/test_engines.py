@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 import svmqp
 from svmqp.box.spaces import ComputedGram
 from svmqp.certify import kkt
-from svmqp.engines import options
+from svmqp.engines import newton, options
 from svmqp.kernels import RBF, Polynomial
 from svmqp.kernels.loops import exponentiate
 from svmqp.kernels.products import kernel_times
@@ -183,3 +183,32 @@ def test_a_variant_on_many_rows_has_the_whole_problems_optimum():
     assert not kkt.with_excess(result, 1.0).kkt[kkt.MU_SLACKNESS].ok
     with pytest.raises(svmqp.InfeasibleError):
         svmqp.solve(variant.subject_to(far=model.w >= 1))
+
+
+@pytest.mark.parametrize(
+    ("rows", "apart", "method"), [(80, 0.02, "SMO"), (1500, 0.01, "screening")]
+)
+def test_many_features_go_by_their_gram_matrix_while_few_rows_support(rows, apart, method):
+    X, y = blobs(rows, apart, 210)
+    s = svmqp.solve(svmqp.c_svm(X + 50, y))
+    assert s.method == method
+    assert exact_cost(X + 50, y, 1, s.w, s.b) == pytest.approx(s.certificate.d, rel=1e-8)
+
+
+def rare_features(X, y):
+    X[:, 3:] *= np.arange(len(y))[:, None] % 4000 == [1, 2]
+    return X * [1, 1, 1, 1e3, 1e3], y
+
+
+@pytest.mark.parametrize("loss", ["logistic", "squared_hinge"])
+@pytest.mark.parametrize(
+    "change", [lambda X, y: (X, y), rare_features, lambda X, y: (X[9980:], y[9980:])]
+)
+def test_a_sampled_hessian_reaches_the_same_optimum(monkeypatch, loss, change):
+    X, y = change(*blobs(20_000, 0.4, 5))
+    model = svmqp.logistic(X, y) if loss == "logistic" else svmqp.c_svm(X, y, loss=loss)
+    s = svmqp.solve(model)
+    monkeypatch.setattr(newton, "SAMPLED_FROM", 10**6)
+    whole = svmqp.solve(model)
+    assert s.certificate.p == pytest.approx(whole.certificate.p, rel=1e-8)
+    assert [*s.w, s.b] == pytest.approx([*whole.w, whole.b], abs=1e-5)

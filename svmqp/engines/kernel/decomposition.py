@@ -111,7 +111,7 @@ class Decomposition:
             value = abs(self.beta @ (self.box.target + r)) / 2 if is_whole else value
             allowed = value * tol / self.signed.unit / 4
             is_done = v.widest <= tol or v.gap(self.signed, self.beta) < allowed
-            if not is_whole and (is_done or v.widest <= unshrink_at):
+            if not is_whole and (is_done or v.widest <= unshrink_at or self.is_conjugate):
                 active, r = self.everything, self._gradient()
                 continue
             if is_done:

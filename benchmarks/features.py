@@ -5,7 +5,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import svmqp
+from benchmarks.timing import print_table, seconds
 from svmqp.kernels import RBF
 
 FEATURES = 15
@@ -37,41 +37,35 @@ def svmqp_command(*words: Any) -> None:
 
 def jobs(X: Any, y: Any, t: Any, file: Path) -> dict[str, Callable[[], Any]]:
     kernel, page, saved = RBF(1 / FEATURES), file.with_suffix(".html"), file.with_suffix(".svmqp")
-    fair = partial(svmqp.gallery.fair_kernel, X, y, z=X[:, 0] > 1, kernel=kernel)
+    deciles = np.argsort(np.argsort(t)) * 10 // len(t)
     return {
         "load": lambda: svmqp.load(file),
         "check": lambda: svmqp.check(svmqp.c_svm(X, y)),
         "solve": lambda: svmqp.solve(svmqp.c_svm(X, y)),
         "SVC, linear": lambda: svmqp.SVC(kernel="linear").fit(X, y),
-        "solve, ν-SVR": lambda: svmqp.solve(svmqp.nu_svr(X, t)),
-        "solve, logistic": lambda: svmqp.solve(svmqp.logistic(X, y)),
-        "solve, a variant": lambda: svmqp.solve(svmqp.gallery.sign(X, y)),
+        "check, 10 classes": lambda: svmqp.check(svmqp.c_svm(X, deciles)),
+        "solve, 10 classes": lambda: svmqp.solve(svmqp.c_svm(X, deciles)),
         "Classifier, pinball": lambda: svmqp.Classifier(svmqp.gallery.pinball).fit(X, y),
-        "Regressor, quantile": lambda: svmqp.Regressor(svmqp.gallery.quantile).fit(X, t),
         "audit": lambda: svmqp.audit(svmqp.c_svm(X, y), w=np.ones(FEATURES), b=0),
         "derive": lambda: svmqp.derive(svmqp.gallery.sign(X, y)).latex(),
         "report": lambda: svmqp.report(svmqp.solve(svmqp.c_svm(X, y)), page),
         "command: check": lambda: svmqp_command("check", file),
         "command: solve": lambda: svmqp_command("solve", file, "--test", file, "--save", saved),
         "command: predict": lambda: svmqp_command("predict", saved, file),
-        "* solve, RBF": lambda: svmqp.solve(svmqp.c_svm(X, y, kernel=kernel)),
-        "* solve, an RBF variant": lambda: svmqp.solve(fair()),
-        "* SVR, RBF": lambda: svmqp.SVR().fit(X, t),
-        "* OneClassSVM": lambda: svmqp.OneClassSVM().fit(X),
-        "* SVC, cubic": lambda: svmqp.SVC(kernel="poly").fit(X, y),
+        "* check, RBF": lambda: svmqp.check(svmqp.c_svm(X, y, kernel=kernel)),
         "* exact": lambda: svmqp.exact(svmqp.c_svm(X.round(3), y)),
         "* path": lambda: svmqp.path(X, y),
         "* command: solve, RBF": lambda: svmqp_command("solve", file, "--kernel", "rbf"),
     }
 
 
-def seconds(job: Callable[[], Any]) -> str:
+def once(job: Callable[[], Any]) -> str:
     start = time.perf_counter()
     job()
-    return f"{time.perf_counter() - start:.2g}"
+    return seconds(time.perf_counter() - start)
 
 
-def main() -> None:
+def report() -> None:
     sizes, table = (300, 300, 10_000, 100_000), dict[str, list[str]]()
     with tempfile.TemporaryDirectory() as folder:
         for count in sizes:  # the first round loads and compiles
@@ -80,15 +74,6 @@ def main() -> None:
             pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(file, index=False)
             for name, job in jobs(X, y, t, file).items():
                 too_slow = name.startswith("*") and count > 10_000
-                table.setdefault(name.lstrip("* "), []).append("" if too_slow else seconds(job))
-    print("| Seconds for | " + " | ".join(f"{count:,} rows" for count in sizes[1:]) + " |")
-    print("|---" * len(sizes) + "|")
-    for name, times in table.items():
-        print(f"| {name} | {' | '.join(times[1:])} |")
-    print("import cvxpy:", seconds(lambda: command("-c", "import cvxpy")))
-    print("svmqp --help:", seconds(lambda: svmqp_command("--help")))
-    print("verify a right dual:", seconds(lambda: svmqp.verify(svmqp.c_svm, svmqp.c_svm)))
-
-
-if __name__ == "__main__":
-    main()
+                table.setdefault(name.lstrip("* "), []).append("" if too_slow else once(job))
+    header = ["Feature", *(f"{count:,} rows" for count in sizes[1:])]
+    print_table(header, ([name, *times[1:]] for name, times in table.items()))

@@ -1,0 +1,91 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+import svmqp
+from svmqp.box import ComputedGram, Coordinates
+from svmqp.box.kept import KeptRows, KeptTriangle
+from svmqp.engines.kernel import decomposition, free_step
+from svmqp.engines.kernel.smo import Variables
+from svmqp.kernels import RBF, Polynomial
+from svmqp.kernels.lazy import ready_made
+from tests.support import blobs
+
+ROWS = np.random.default_rng(0).normal(size=(900, 150))
+SPACES = {
+    "long rows": lambda: ComputedGram(RBF(0.01), ROWS),
+    "short rows": lambda: ComputedGram(Polynomial(2), ROWS[:, :9]),
+    "sparse rows": lambda: ComputedGram(RBF(0.1), sparse.csr_array(ROWS * (ROWS > 2))),
+    "coordinates": lambda: Coordinates(ROWS, np.zeros(150)),
+}
+
+
+@pytest.mark.parametrize("kind", [KeptRows, KeptTriangle])
+@pytest.mark.parametrize("name", SPACES)
+@pytest.mark.parametrize("memory", [10**5, 2 * 10**6, 10**8])
+def test_kept_values_are_the_gram_matrixs_however_many_fit(kind, name, memory):
+    space, random = SPACES[name](), np.random.default_rng(1)
+    K, kept = space.gram(np.arange(900)), kind(space, memory)
+    for share in (0.02, 0.3, 0.3, 1):
+        w, rows = random.normal(size=900) * (random.random(900) < share), random.choice(900, 300)
+        np.testing.assert_allclose(kept.scores(w), K @ w, atol=1e-9)
+        np.testing.assert_allclose(kept.scores(w, rows), K[rows] @ w, atol=1e-9)
+        np.testing.assert_allclose(kept.gram(rows), K[np.ix_(rows, rows)], atol=1e-11)
+    assert kept.bytes_used <= memory
+
+
+def count_calls(monkeypatch, owner, name):
+    calls, honest = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or honest(*given))
+    return calls
+
+
+@pytest.mark.parametrize("build", [svmqp.c_svm, svmqp.nu_svm, svmqp.svr])
+def test_a_near_diagonal_gram_matrix_gives_the_precomputed_answer(monkeypatch, build):
+    (X, y), kernel = blobs(1500, 0.05, 200), RBF(1 / 200)
+    settings = {"C": 10} if build is not svmqp.nu_svm else {"nu": 0.1}
+    whole = svmqp.solve(build(kernel(X), y, kernel="precomputed", **settings))
+    steps = count_calls(monkeypatch, decomposition, "conjugate_step")
+    s = svmqp.solve(build(X, y, kernel=kernel, **settings))
+    assert s.certificate.p == pytest.approx(whole.certificate.p, rel=2e-8)
+    assert steps or build is not svmqp.c_svm
+
+
+def test_working_sets_take_over_if_conjugate_gradients_are_slow(monkeypatch):
+    monkeypatch.setattr(decomposition, "NEARLY_ALL", 0)
+    steps = count_calls(monkeypatch, decomposition, "conjugate_step")
+    assert svmqp.SVC(C=100).fit(*blobs(2000, 0.3)).certificates_[0].ok and 0 < len(steps) < 20
+
+
+@pytest.mark.parametrize("apart", [0.02, 0.2])
+def test_kept_values_stay_within_the_cache_size(apart):
+    X, y = blobs(2500, apart, 160)
+    estimator = svmqp.SVC(C=10, cache_size=16).fit(X, y)
+    tracemalloc.start()
+    estimator.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert estimator.certificates_[0].ok and peak < 16 * 2**20 + 4 * X.nbytes
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**6), st.integers(2, 25), st.integers(1, 30), st.integers(0, 3))
+def test_a_newton_step_gains_and_keeps_the_bounds_and_totals(seed, count, rank, groups):
+    random = np.random.default_rng(seed)
+    X, r = random.normal(size=(count, rank)), random.normal(size=count)
+    K, start = X @ X.T, np.clip(random.normal(0.5, 0.5, count), 0, 1)
+    group = random.integers(0, groups + 1, count).astype(np.int8)
+    variables = Variables(r.copy(), start.copy(), np.zeros(count), np.ones(count), group, groups)
+    outcome = free_step.free_step(ready_made(K), variables, count)
+    beta, change = variables.beta, variables.beta - start
+    assert beta.min() >= 0 and beta.max() <= 1 and change @ (r - K @ change / 2) >= 0
+    assert variables.r == pytest.approx(r - K @ change)
+    assert np.bincount(group, change, groups)[:groups] == pytest.approx(0, abs=1e-12)
+    assert outcome != free_step.FAILED
+    for g in range(groups + 1) if outcome == free_step.COMPLETE else ():
+        own = variables.r[(beta > 0) & (beta < 1) & (group == g)]
+        assert np.all(np.abs(own - own[:1] * (g < groups)) < 1e-6)
