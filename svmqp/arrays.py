@@ -59,7 +59,7 @@ def fingerprint(A: Matrix) -> Hashable:
 
 def squared_norms(A: Matrix) -> Array:
     """‖aᵢ‖² for each row."""
-    return A.multiply(A).sum(axis=1) if sparse.issparse(A) else np.einsum("ij,ij->i", A, A)
+    return A.power(2) @ np.ones(A.shape[1]) if sparse.issparse(A) else np.einsum("ij,ij->i", A, A)
 
 
 def stored(A: Matrix) -> Array:

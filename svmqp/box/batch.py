@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import EPS, Array, Matrix, dense
+from svmqp.arrays import EPS, Array, Matrix, dense, dense_if_quicker
 from svmqp.box.problem import Box
 from svmqp.box.spaces import Coordinates, Index
 from svmqp.kernels.lazy import Source, times_of_each
@@ -63,7 +63,11 @@ class BatchSpace:
         return sparse.csr_array((beta, self.runs.points, self.runs.starts), shape)
 
     def combine(self, beta: Array) -> Array:
-        return dense(self.by_point(beta) @ self.coordinates.X) if self.coordinates else beta
+        if not self.coordinates:
+            return beta
+        X, by_point = self.coordinates.X, self.by_point(beta)
+        is_wide = not sparse.issparse(X) and X.shape[1] > len(self.runs.sizes)
+        return dense((dense_if_quicker(by_point) if is_wide else by_point) @ X)
 
     def scores(self, w: Array) -> Array:
         runs = self.runs

@@ -16,7 +16,8 @@ from svmqp.kernels.products import THREADED_FROM
 TILE_HEIGHT = 256  # enough for BLAS
 TILE_ENTRIES = 500_000
 SQUARE_TILE = 384
-COPIED_FROM = 100  # multiplications for an entry; a cheaper one is quicker to compute than to copy
+# Multiplications for an entry, from which it is quicker to copy along a row, or down a column.
+GATHERED_FROM, MIRRORED_FROM = 70, 200
 
 
 class Kept(Implicit):
@@ -27,10 +28,6 @@ class Kept(Implicit):
     def diagonal(self) -> Array:
         return self.space.diagonal
 
-    @property
-    def _copies(self) -> bool:
-        return self.space.entry_cost > COPIED_FROM
-
 
 class KeptRows(Kept):
     """The rows of the points that are used, in the order of their first use."""
@@ -39,13 +36,13 @@ class KeptRows(Kept):
         super().__init__(space)
         count = len(space)
         self._values = np.empty((min(count, memory // (8 * count)), count))
-        self._slot, self._rows_kept = np.full(count, -1), 0
+        self._slot, self._rows_kept, self.bytes_used = np.full(count, -1), 0, self._values.nbytes
         self._tile_entries = min(TILE_ENTRIES, memory // (100 * threads.available()))
 
     def gram(self, rows: Array) -> Array:
         slots = self._slot[rows]
         kept, others = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
-        if 2 * len(kept) < len(others) or not self._copies:
+        if 2 * len(kept) < len(others) or self.space.entry_cost < GATHERED_FROM:
             return self.space.gram(rows)
         K = np.empty((len(rows), len(rows)))
         threads.each(
@@ -71,11 +68,10 @@ class KeptRows(Kept):
         new = new[: len(self._values) - self._rows_kept]
         if not len(new):
             return
-        is_mirrored = (self._slot >= 0) & self._copies
+        is_mirrored = (self._slot >= 0) & (self.space.entry_cost >= MIRRORED_FROM)
         mirrored, computed = np.flatnonzero(is_mirrored), np.flatnonzero(~is_mirrored)
         self._slot[new] = slots = self._rows_kept + np.arange(len(new))
         self._rows_kept += len(new)
-        self.bytes_used = self._values[: self._rows_kept].nbytes
 
         def compute(tile: tuple[slice, slice]) -> None:
             threads.stop_if_asked()
@@ -122,7 +118,7 @@ class KeptTriangle(Kept):
         return self.space.cross(*self._tiles[number])
 
     def gram(self, rows: Array) -> Array:
-        if self.share_kept < 1 or not self._copies:
+        if self.share_kept < 1 or self.space.entry_cost < MIRRORED_FROM:
             return self.space.gram(rows)
         K = np.empty((len(rows), len(rows)))
         inside = {s.start: np.flatnonzero((s.start <= rows) & (rows < s.stop)) for s in self._sides}

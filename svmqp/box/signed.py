@@ -56,7 +56,7 @@ class SignedDual:
 
     def tolerances(self, gap: float) -> Iterator[float]:
         """Ever smaller violations to stop at. The first is usually enough for the given gap."""
-        violation = min(2 * gap, 0.1)
+        violation = min(1.5 * gap, 0.1)
         while True:
             yield violation * self.unit
             if violation < SMALLEST_VIOLATION:

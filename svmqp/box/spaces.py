@@ -205,4 +205,4 @@ class ComputedGram(Implicit):
 
 
 def _entry_cost(X: Matrix) -> float:
-    return SPARSE_ENTRY_COST if sparse.issparse(X) else X.shape[1]
+    return SPARSE_ENTRY_COST + X.nnz / X.shape[0] if sparse.issparse(X) else X.shape[1]

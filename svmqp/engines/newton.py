@@ -24,6 +24,7 @@ SAMPLE_PER_FEATURE = (60, 250)  # rows, whose Hessian gains about a digit of w i
 MIN_SAMPLE = 2000
 SAMPLED_FROM = 4  # times the sample's rows
 SAMPLE_SOLVED = 1e-2  # a decrement after which a step leaves less error than sampling does
+FRESH_HESSIANS = 2  # after that, a sample's Hessian changes by less than its own error
 TOO_SLOW = 0.1  # a step that leaves this much of the decrement shows that the sample misleads
 
 
@@ -53,7 +54,9 @@ def _descent(
         v = box.violations(scores, b)
         xi = loss.slack(v)
         alpha = loss.derivative(xi)
-        dw, db, of_loss = _step(box, w, xi, alpha, sample)
+        if sample is None or steps <= FRESH_HESSIANS:
+            step = _stepper(box, xi, sample)
+        dw, db, of_loss = step(w, alpha)
         if steps == 1 or sample is None:
             value = box.primal_value(space.norm_squared(w, scores), b, xi)
         dscores = None if isinstance(space, Coordinates) else space.scores(dw)
@@ -75,28 +78,30 @@ def _descent(
     return Point(w, b), alpha, steps
 
 
-def _step(
-    box: Box, w: Array, xi: Array, alpha: Array, sample: Array | None
-) -> tuple[Array, Array, float]:
-    """δw, δb, and the loss's curvature along them. It moves α by the same step, in place.
+def _stepper(
+    box: Box, xi: Array, sample: Array | None
+) -> Callable[[Array, Array], tuple[Array, Array, float]]:
+    """From w and α, it gives δw, δb and the loss's curvature along them, and moves α in place.
 
     The derivative at the new ξ would also give α, but with rounding errors magnified by C.
     """
-    assert isinstance(box.loss, Smooth)
     used = slice(None) if sample is None else sample
     loss = box.loss.at(used)
     assert isinstance(loss, Smooth)
     curvature = loss.curvature(xi[used]) * (len(box) / len(loss.penalty))
     is_curved = curvature > FLAT * loss.penalty
-    w_residual = box.combine(alpha) - w
     if not is_curved.any():
-        return w_residual, np.zeros(1), 0.0
+        return lambda w, alpha: (box.combine(alpha) - w, np.zeros(1), 0.0)
     curved = np.flatnonzero(is_curved) if sample is None else sample[is_curved]
     curvature = curvature[is_curved]
     solve = newton_system(box, curvature, None if len(curved) == len(box) else curved)
-    dw, db, dbeta = solve(np.zeros(len(curved)), w_residual, box.imbalance(alpha))
-    alpha[curved] += box.sign[curved] * dbeta
-    return dw, db, float(dbeta @ (dbeta / curvature))
+
+    def step(w: Array, alpha: Array) -> tuple[Array, Array, float]:
+        dw, db, dbeta = solve(np.zeros(len(curved)), box.combine(alpha) - w, box.imbalance(alpha))
+        alpha[curved] += box.sign[curved] * dbeta
+        return dw, db, float(dbeta @ (dbeta / curvature))
+
+    return step
 
 
 def line_search(derivative: Callable[[float], float], share: float, first: float) -> float:

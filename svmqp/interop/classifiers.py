@@ -50,14 +50,14 @@ class OneVsOne(ClassifierMixin, CertifiedEstimator):
     def _lay_out(self, solution: Solution) -> tuple[Array, Array, Array]:
         positions, count = solution.model.preset.data.positions, len(self.classes_)
         support = solution.support
-        support = support[np.argsort(positions[support], kind="stable")]
+        support = support[np.argsort(positions[support].astype(np.int8), kind="stable")]
         self.n_support_ = np.bincount(positions[support], minlength=count).astype(np.int32)
         if not solution.parts:
             scale = self._scale(solution)
             return support, scale * solution.beta[None, support], scale
         # With more than two classes, the earlier one of each pair is +1.
-        beta, dual_coef = solution.all_parts.beta, np.zeros((count - 1, len(positions)))
-        scales, per_pair = -self._scale(solution.all_parts), np.diff(beta.indptr)
+        beta, dual_coef = solution.parts.beta, np.zeros((count - 1, len(positions)))
+        scales, per_pair = -self._scale(solution.parts), np.diff(beta.indptr)
         earlier, later = (np.repeat(each, per_pair) for each in np.triu_indices(count, 1))
         places = np.where(beta.data < 0, later - 1, earlier), beta.indices
         dual_coef[places] = np.repeat(scales, per_pair) * beta.data

@@ -86,7 +86,7 @@ class Estimator(BaseEstimator):
         """There is a solution for each problem, or one that has parts."""
         self._certificates = Certificates(dict(enumerate(s.certificate for s in solutions)))
         if solutions[0].parts:
-            parts = solutions[0].all_parts
+            parts = solutions[0].parts
             self._certificates, solutions = parts.certificates, [*parts.alone.values()]
         names = tuple(getattr(self, "feature_names_in_", ())) or None
         self._predictor = replace(predictor, names=names, certificate=self._certificates.summed)
@@ -155,7 +155,7 @@ class CertifiedEstimator(Estimator):
             weights = np.full(X.shape[0], weights)
         model = self._model(X, y, weights, self._kernel(X))
         solution = best_solution(model, self._options())
-        numbers = solution.all_parts if solution.parts else solution
+        numbers = solution.parts if solution.parts else solution
         support, dual_coef, self._scales = self._lay_out(solution)
         as_input = sparse.csr_matrix if sparse.issparse(X) else np.asarray
 

@@ -144,6 +144,9 @@ class Polynomial(Kernel):
                 power *= base
         return power
 
+    def diagonal(self, X: Matrix) -> Array:
+        return (float(self.gamma) * row_norms(X) + float(self.coef0)) ** self.degree
+
     def feature_map(self, all_products: bool = False) -> PolynomialMap:
         """Make the kernel's explicit feature map.
 

@@ -1,4 +1,4 @@
-"""The inner loops of a large Gaussian kernel matrix, compiled."""
+"""The inner loops of a large Gaussian or polynomial kernel matrix, compiled."""
 
 from math import factorial, log
 
@@ -14,6 +14,7 @@ ROUNDER = 1.5 * 2**52  # adding this rounds to a whole number, which lands in th
 TAYLOR = tuple(1 / factorial(k) for k in range(13))  # exact to rounding for |r| ≤ ½ ln 2
 TILE_ENTRIES = 24_576  # half of a small second-level cache
 TALL_TILE = 256  # rows
+GAUSSIAN = -1  # in place of a degree
 NEGLIGIBLE = -300.0  # below this the result is 0, since subnormal products are slow
 
 
@@ -40,6 +41,22 @@ def exponentiate(block: Array, scale: float, left: Array, right: Array) -> None:
         row, own = block[i], left[i]
         for j in range(len(row)):
             row[j] = exp(scale * row[j] - own - right[j])
+
+
+@compiled
+def raise_to(block: Array, scale: float, left: Array, degree: int) -> None:
+    """blockᵢⱼ ← (scale·blockᵢⱼ + leftᵢ)^degree, by squaring."""
+    base = np.empty(block.shape[1])
+    for i in range(block.shape[0]):
+        row, own, rest = block[i], left[i], degree
+        for j in range(len(row)):
+            base[j] = scale * row[j] + own
+            row[j] = base[j] if rest & 1 else 1.0
+        while rest > 1:
+            rest >>= 1
+            for j in range(len(row)):
+                base[j] *= base[j]
+                row[j] *= base[j] if rest & 1 else 1.0
 
 
 @compiled
@@ -81,18 +98,19 @@ def sparse_times_sparse(
 
 
 @compiled
-def gaussian_strip(
+def kernel_strip(
     A: Array | None,
     sparse_A: tuple[Array, Array, Array, Array] | None,
     sparse_pair: tuple[tuple, tuple] | None,
     B: Array,
+    degree: int,
     scale: float,
     left: Array,
     right: Array,
     coefficients: Array,
     out: Array,
 ) -> None:
-    """With K = exp(scale·AB − left − right): out += K @ coefficientsᵀ or, without any, out ← K."""
+    """With K the kernel of A and B: out += K @ coefficientsᵀ or, without any, out ← K."""
     # BLAS repacks B for each tile. With long rows, that costs more than a tile outside the cache.
     least = 8 if A is None else max(8, min(B.shape[1], TALL_TILE))
     height = max(least, TILE_ENTRIES // len(right)) // 8 * 8
@@ -106,7 +124,10 @@ def gaussian_strip(
             sparse_times_dense(sparse_A, top, B, tile)
         if sparse_pair is not None:
             sparse_times_sparse(sparse_pair[0], top, sparse_pair[1], tile)
-        exponentiate(tile, scale, left[top:bottom], right)
+        if degree == GAUSSIAN:
+            exponentiate(tile, scale, left[top:bottom], right)
+        else:
+            raise_to(tile, scale, left[top:bottom], degree)
         for i in range(0 if len(coefficients) else bottom - top):
             row, values = out[top + i], tile[i]
             for j in range(len(row)):

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from svmqp import threads
 from svmqp.arrays import Array, Matrix, dense, pieces
-from svmqp.kernels.functions import RBF, Custom, Kernel
+from svmqp.kernels.functions import RBF, Custom, Kernel, Linear, Polynomial
 
 COMPILED_FROM = 400_000  # entries; fewer are not worth a wait for the compiler
 THREADED_FROM = 150_000  # entries; fewer are not worth waking a thread
@@ -100,7 +100,7 @@ def _block(fill: Fill, rows: slice, columns: slice) -> Array:
 
 
 def _entries(kernel: Kernel) -> int:
-    return STRIP_ENTRIES if isinstance(kernel, RBF) else BLOCK_ENTRIES
+    return STRIP_ENTRIES if isinstance(kernel, RBF | Polynomial) else BLOCK_ENTRIES
 
 
 def _share_rows(
@@ -123,15 +123,24 @@ def _filler(kernel: Kernel, A: Matrix, B: Matrix, norms: Norms) -> Fill:
         block = kernel.block(A[rows], B[columns])
         out[:] = out + block @ coefficients.T if len(coefficients) else block
 
-    if not isinstance(kernel, RBF) or (expanded := kernel.expanded(A, B, norms)) is None:
+    if (
+        isinstance(kernel, Linear)
+        and sparse.issparse(A)
+        and A.shape[0] * B.shape[0] > COMPILED_FROM
+    ):
+        kernel = Polynomial(degree=1, coef0=0)  # SciPy's product of sparse matrices is far slower
+    if isinstance(kernel, RBF) and (expanded := kernel.expanded(A, B, norms)) is not None:
+        (P, Q, left, right), degree, scale = expanded, None, 2 * kernel.gamma
+    elif isinstance(kernel, Polynomial):
+        P, Q, left, right = A, B, np.full(A.shape[0], float(kernel.coef0)), np.zeros(B.shape[0])
+        degree, scale = kernel.degree, float(kernel.gamma)
+    else:
         return by_blocks
-    from svmqp.kernels.loops import gaussian_strip
-
-    (P, Q, left, right), scale = expanded, 2 * kernel.gamma
+    from svmqp.kernels.loops import GAUSSIAN, kernel_strip
 
     def compiled(rows: slice, columns: slice, coefficients: Array, out: Array) -> None:
-        operands = _operands(P, rows, Q[columns])
-        gaussian_strip(*operands, scale, left[rows], right[columns], coefficients, out)
+        formula = GAUSSIAN if degree is None else degree, scale, left[rows], right[columns]
+        kernel_strip(*_operands(P, rows, Q[columns]), *formula, coefficients, out)
 
     return compiled
 

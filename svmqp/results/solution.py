@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from svmqp.prediction.predictor import Predictor
 from svmqp.results.fit import Fit
 from svmqp.results.outlined import OutlinedFit
 from svmqp.results.trained import Trained
-
-if TYPE_CHECKING:
-    from svmqp.results.parts import Parts
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,7 @@ class Solution(Displayed):
     _values: Mapping[str, Array | float] | None = None
     _multipliers: Mapping[str, Array] | None = None
     _predictor: Predictor | None = None
-    parts: Mapping[Hashable, "Solution"] = field(default_factory=dict)
+    parts: Any = field(default_factory=dict)  # `Parts`, which is a mapping of solutions
     trained: Mapping[Function, Trained] = field(default_factory=dict)
     traffic: Traffic | None = None
 
@@ -218,13 +215,8 @@ class Solution(Displayed):
     def support(self) -> Array:
         """The rows with β ≠ 0, in any part."""
         if not self.parts:
-            return np.flatnonzero(self.fit.beta)
-        return np.flatnonzero(np.bincount(self.all_parts.beta.indices))
-
-    @property
-    def all_parts(self) -> "Parts":
-        """The same as `parts`, of a model that has some. It also holds their numbers in arrays."""
-        return cast("Parts", self.parts)
+            return np.flatnonzero(self.fit.beta != 0)
+        return np.flatnonzero(np.bincount(self.parts.beta.indices))
 
     @property
     def support_vectors(self) -> Matrix:
@@ -291,7 +283,7 @@ class Solution(Displayed):
 
     def _describe(self, lines: Array | None = None) -> list[Block]:
         c = self.certificate
-        parts = dict(zip(self.parts, self.all_parts.certificates.each)) if self.parts else {}
+        parts = dict(zip(self.parts, self.parts.certificates.each)) if self.parts else {}
         table = parts_table(self, parts) if parts else bounds(c)
         failures = [] if c.ok or parts else describe(c.kkt, lines)
         return [*describe(self.model), headline(c), table, *failures, *facts(self)]

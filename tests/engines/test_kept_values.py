@@ -10,7 +10,7 @@ import svmqp
 from svmqp.box import ComputedGram, Coordinates
 from svmqp.box.kept import KeptRows, KeptTriangle
 from svmqp.engines.kernel import decomposition, free_step
-from svmqp.engines.kernel.smo import Variables
+from svmqp.engines.kernel.variables import Variables
 from svmqp.kernels import RBF, Polynomial
 from svmqp.kernels.lazy import ready_made
 from tests.support import blobs

@@ -39,8 +39,8 @@ BUILDERS = {
 @pytest.mark.parametrize("kernel", [None, RBF(0.2), Polynomial(2), Polynomial(9, 1, 0.05)])
 @pytest.mark.parametrize("each", [20, 90])
 def test_each_pair_has_the_answer_that_it_has_alone(name, kernel, each):
-    X, y = classes(4, each)
-    X[:, 0] += 30 * (kernel is None)
+    X, y = classes(4, each, seed=1)
+    X = X / 2 + 2 * np.eye(4)[y] + [30 * (kernel is None), 0, 0, 0]
     model = BUILDERS[name](X, y, kernel=kernel, weights=1 + y % 2 / 4)
     s = svmqp.solve(model)
     assert solved_together(model) == [*range(6)]

@@ -4,7 +4,8 @@ import numpy as np
 
 from svmqp.arrays import Array
 from svmqp.engines.kernel.free_step import CUT_SHORT, FAILED, free_step
-from svmqp.engines.kernel.smo import Variables, pair_steps
+from svmqp.engines.kernel.smo import pair_steps
+from svmqp.engines.kernel.variables import Variables
 from svmqp.jit import compiled
 from svmqp.kernels.lazy import LazyGram
 

@@ -1,7 +1,17 @@
 """How the kernel engine's memory is shared between its working set and the values that it keeps."""
 
+from functools import cached_property
+from math import isqrt
+
+import numpy as np
+
 from svmqp.box import Space
 
+LARGEST = 9000  # a larger working set has Newton steps that take many seconds
+SMALL = 1000  # a working set that is enough if the variables hardly interact
+NEAR_DIAGONAL = 4  # the squares of the rest of a row, over that of its diagonal entry
+SAMPLE = 200  # points, from which that is judged
+JOINING = 50  # the fewest violators that are worth a round beside the free variables
 COSTLY = 40  # multiplications for a kernel value, from which it pays to keep rows
 DEAR = 200  # from which they are kept even if the working set is then too small
 KEPT_SHARE = 0.75  # of the memory, if a working set may need the rest
@@ -50,7 +60,24 @@ class Cache:
         if not self._is_costly:
             self.space = self.own
 
-    def make_room(self, variables: int) -> None:
-        """Leaving free variables out of a working set costs more than all but dear values do."""
-        if self.own.entry_cost < DEAR and 32 * variables**2 > 3 * self.bytes_left:
+    def largest_working_set(self, free: int) -> int:
+        """If it can, this leaves room for a Newton step on the free variables."""
+        is_small = free > SMALL and self._is_near_diagonal
+        # Leaving free variables out of a working set costs more than all but dear values do.
+        if not is_small and self.own.entry_cost < DEAR and 10 * free**2 > self.bytes_left:
             self.space = self.own
+        entries = self.bytes_left // 8
+        beside_factor = isqrt(max(entries - int(1.02 * free) ** 2, 0))
+        largest = min(SMALL if is_small else LARGEST, isqrt(entries * 7 // 8))
+        return max(64, min(largest, beside_factor) if beside_factor > free + JOINING else largest)
+
+    @cached_property
+    def _is_near_diagonal(self) -> bool:
+        """Whether a row of the centred Gram matrix has little besides its diagonal entry."""
+        count = len(self.own)
+        sample = np.random.default_rng(0).choice(count, min(count, SAMPLE), replace=False)
+        K = self.own.gram(np.sort(sample))
+        K -= K.mean(axis=0)
+        K -= K.mean(axis=1, keepdims=True)
+        diagonal = K.diagonal() @ K.diagonal()
+        return bool((np.vdot(K, K) - diagonal) * count / len(K) < NEAR_DIAGONAL * diagonal)

@@ -22,7 +22,7 @@ from svmqp.arrays import EPS, Array
 from svmqp.box import Box, Coordinates, Logistic, SignedDual, postprocess
 from svmqp.box.signed import SMALLEST_VIOLATION
 from svmqp.engines.engine import Answers, box_engine
-from svmqp.engines.kernel.cache import Cache
+from svmqp.engines.kernel.cache import JOINING, Cache
 from svmqp.engines.kernel.conjugate import conjugate_step
 from svmqp.engines.kernel.violations import Violations
 from svmqp.engines.kernel.working_set import WorkingSet
@@ -31,27 +31,23 @@ from svmqp.engines.options import SolverOptions
 
 MAX_UNDECOMPOSED = 600  # a problem this small is its own working set
 MIN_VIOLATORS = 400  # the fewest violators that join a working set
-LARGEST = 9000  # a larger working set has Newton steps that take many seconds
 LARGE_WORKING_SET = 1500  # from this size, it pays to solve one more tightly before rebuilding
-SMALL_WORKING_SET = 1000  # which is enough if the variables hardly interact
-NEAR_DIAGONAL = 4  # the squares of the rest of a row, over that of its diagonal entry
 MAX_REDUCTION = 1e-4  # one round lowers its working set's violation by at most this factor
 UNSHRINK_FACTOR = 0.03  # shrunk variables come back once the violation has fallen by this factor
 PROGRESS = 1e-9  # a smaller relative rise in the dual's linear term is none
 SWAMPED = 1e-4  # of a margin: a rounding error at which the steps no longer mean anything
 PATIENCE = 60  # rounds without progress
-NEARLY_ALL = 0.8  # of the first working set
-MOSTLY = 0.6  # of the support vectors
+NEARLY_ALL = 0.8  # of the first working set; if these end up free, every point will be needed
+MOSTLY = 0.6  # of the support vectors; if these are free, few will be dropped later
 WIDE = 200  # features, past which dense rows are quicker through their Gram matrix
-LINEAR_STEPS = 50  # for each row, after which the interior-point method would have been quicker
-SUPPORT_PER_FEATURE = 2  # unless they have more support vectors than this
+# Unless they need more than these, past which the interior-point method is the quicker.
+SUPPORT_PER_FEATURE, STEPS_PER_ROW = 2, 50
 
 
 class Decomposition:
     def __init__(self, box: Box, options: SolverOptions, max_support: float = np.inf) -> None:
-        self.max_support = max_support
         self.box, self.options, self.signed = box, options, SignedDual(box)
-        self.beta, self.steps = self.signed.start(), 0
+        self.beta, self.steps, self.max_support = self.signed.start(), 0, max_support
         self.cache, self.everything = Cache(box.space, options.memory), np.arange(len(box))
         self.is_conjugate = False  # whether the next round is by conjugate gradients
 
@@ -62,27 +58,6 @@ class Decomposition:
     @property
     def alpha(self) -> Array:
         return self.box.sign * self.beta + 0.0
-
-    @cached_property
-    def is_near_diagonal(self) -> bool:
-        """Whether a row of the centred Gram matrix has little besides its diagonal, by a sample."""
-        count = len(self.box.space)
-        K = self.box.space.gram(np.sort(self.random.choice(count, min(count, 200), replace=False)))
-        K -= K.mean(axis=0)
-        K -= K.mean(axis=1, keepdims=True)
-        diagonal = K.diagonal() @ K.diagonal()
-        return bool((np.vdot(K, K) - diagonal) * count / len(K) < NEAR_DIAGONAL * diagonal)
-
-    def _largest(self, free: int) -> int:
-        """The most variables in a working set. If it can, this leaves room for a Newton step."""
-        if free > SMALL_WORKING_SET and self.is_near_diagonal:
-            return min(SMALL_WORKING_SET, self._largest(0))
-        self.cache.make_room(free + MIN_VIOLATORS)
-        entries = self.cache.bytes_left // 8
-        beside_factor = isqrt(max(entries - int(1.02 * free) ** 2, 0))
-        largest = isqrt(entries * 7 // 8)
-        largest = min(largest, beside_factor) if beside_factor > free + 50 else largest
-        return max(64, min(LARGEST, largest))
 
     @property
     def is_outgrown(self) -> bool:
@@ -131,9 +106,7 @@ class Decomposition:
             active, r = v.active, self._round(v, tol)
 
     def _gradient(self) -> Array:
-        return (
-            self.box.target - self._times(self.beta) if self.beta.any() else self.box.target.copy()
-        )
+        return self.box.target - (self._times(self.beta) if self.beta.any() else 0)
 
     def _times(self, change: Array, variables: Array | None = None) -> Array:
         """The Hessian times a change in β, at all variables or at some."""
@@ -153,13 +126,7 @@ class Decomposition:
         is_first, before = not self.steps, self.beta.copy()
         chosen = self._choose(v)
         variables = v.active[chosen]
-        share = min(1, LARGE_WORKING_SET / len(variables)) ** 2 / 2
-        # If the support vectors are mostly free, they will stay, and a tight solve is not wasted.
-        if v.free > MOSTLY * np.count_nonzero(self.beta):
-            share = min(share, 0.1)
-        share = min(share, 0.1) if v.free > len(variables) else share
-        left_out = v.each[~chosen].max(initial=0)
-        goal = max(min(left_out, share * v.widest), MAX_REDUCTION * v.widest, tol / 2)
+        goal = max(self._goal(v, chosen), tol / 2)
         self._solve(variables, v.r[chosen], goal, 50 * len(variables))
         if is_first:
             self._choose_cache(variables)
@@ -167,15 +134,24 @@ class Decomposition:
             return self._gradient()  # which the space remembers, for the certificate
         return v.r - self._times(self.beta - before, v.active if len(v.r) < len(self.box) else None)
 
+    def _goal(self, v: Violations, chosen: Array) -> float:
+        """A round ends once those left out are the worst, and a share of the violation is left."""
+        size = np.count_nonzero(chosen)
+        share = min(1, LARGE_WORKING_SET / size) ** 2 / 2
+        if v.free > MOSTLY * np.count_nonzero(self.beta):  # so a tight solve is not wasted
+            share = min(share, 0.1 if v.free <= size else 0.02)
+        left_out = v.each[~chosen].max(initial=0)
+        return max(min(left_out, share * v.widest), MAX_REDUCTION * v.widest)
+
     def _choose(self, v: Violations) -> Array:
         """The free variables if they fit, and in each group and direction the worst of the rest."""
-        box, free, largest = self.box, v.free, self._largest(v.free)
-        fits = free + min(MIN_VIOLATORS, largest // 70) <= largest
+        box, free, largest = self.box, v.free, self.cache.largest_working_set(v.free)
+        fits = free + min(JOINING, largest // 10) <= largest
         wanted = max(MIN_VIOLATORS, free // 2, len(v.r) // 20)
         violators = min(wanted, largest - free) if fits else largest
         chosen = (v.is_free & fits) | (v.active < min(box.added, MIN_VIOLATORS))
         groups, each = len(box.totals) + (box.grouping is not None), violators // len(box.strata)
-        return v.with_worst(chosen, each // 2, groups, self.random if fits else None)
+        return v.with_worst(chosen, each // 2, groups, self.random)
 
     def _solve(self, variables: Array, r: Array, tol: float, max_steps: int) -> int:
         K = self.cache.space.gram(self.box.rows_of(variables))
@@ -183,16 +159,14 @@ class Decomposition:
         part = WorkingSet.of(self.signed, self.beta, variables, K, r)
         max_free = isqrt(max(self.cache.bytes_left - K.nbytes, 2**20) // 8)
         steps = part.solve(tol, min(max_steps, self.options.max_steps - self.steps), max_free)
-        self.beta[variables] = part.beta
+        self.beta[variables] = part.variables.beta
         self.steps += steps
         return steps
 
     def _choose_cache(self, first: Array) -> None:
         """The first working set is a sample, which shows whether every point will be needed."""
-        beta, low, high = (
-            values[first] for values in (self.beta, self.signed.low, self.signed.high)
-        )
-        is_mostly_free = bool(np.mean((low < beta) & (beta < high)) > NEARLY_ALL)
+        is_free = (self.signed.low < self.beta) & (self.beta < self.signed.high)
+        is_mostly_free = bool(is_free[first].mean() > NEARLY_ALL)
         self.is_conjugate = is_mostly_free and self.cache.keep_triangle()
         if not self.is_conjugate:
             self.cache.keep_rows()
@@ -224,7 +198,7 @@ def _run(box: Box, options: SolverOptions) -> Answers:
     max_support = np.inf
     if isinstance(box.space, Coordinates) and can_factor(box) and len(box) > MAX_UNDECOMPOSED:
         max_support = SUPPORT_PER_FEATURE * box.space.X.shape[1]
-        options = replace(options, max_steps=min(options.max_steps, LINEAR_STEPS * len(box.space)))
+        options = replace(options, max_steps=min(options.max_steps, STEPS_PER_ROW * len(box.space)))
     engine = Decomposition(box, options, max_support)
     for _ in takewhile(lambda _: not engine.is_outgrown, engine.stages()):
         space = box.space if isinstance(box.space, Coordinates) else engine.cache.space

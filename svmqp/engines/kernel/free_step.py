@@ -9,7 +9,8 @@ Method: the active-set method, with an update of the Cholesky factor for each va
 import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.engines.kernel.smo import ZERO_CURVATURE, Variables
+from svmqp.engines.kernel.smo import ZERO_CURVATURE
+from svmqp.engines.kernel.variables import Variables
 from svmqp.jit import cholesky, compiled, dot
 from svmqp.kernels.lazy import LazyGram, make_row, times
 

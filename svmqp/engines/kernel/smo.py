@@ -1,13 +1,9 @@
-"""The compiled inner loop of SMO.
-
-It works on β = sign·α, between `low` and `high`. The dual's gradient in βᵢ is rᵢ = tᵢ − w·φ(xᵢ).
-"""
-
-from typing import NamedTuple
+"""The compiled inner loop of SMO."""
 
 import numpy as np
 
 from svmqp.arrays import Array
+from svmqp.engines.kernel.variables import Variables
 from svmqp.jit import bits_of, compiled, float_of
 from svmqp.kernels.lazy import LazyGram, make_row
 
@@ -16,15 +12,6 @@ INDEX = 2**16 - 1
 NEVER = 1e300
 FLAT = 1e-15  # of a row's squared length: a smaller curvature is rounding error
 ZERO_CURVATURE = 1e-100  # stands in for 0, without overflow in a gain
-
-
-class Variables(NamedTuple):
-    r: Array
-    beta: Array
-    low: Array
-    high: Array
-    group: Array
-    groups: int  # which is also the number that stands for no group
 
 
 @compiled

@@ -66,12 +66,12 @@ class Violations:
         return (high - beta) @ np.maximum(self.rise, 0) + (beta - low) @ np.maximum(self.fall, 0)
 
     def with_worst(
-        self, chosen: Array, count: int, groups: int, random: np.random.Generator | None
+        self, chosen: Array, count: int, groups: int, random: np.random.Generator
     ) -> Array:
         """A mask, with `count` more variables from each group and each direction.
 
-        The worst violators are often neighbours, which one step would all cure. So with a random
-        generator any violator may be drawn, the worse ones more often.
+        The worst violators are often neighbours, which one step would all cure. So any violator may
+        be drawn, the worse ones more often.
         """
         chosen = chosen.copy()
         for violations in (self.rise, self.fall):
@@ -79,10 +79,9 @@ class Violations:
                 candidates = np.flatnonzero((violations > -np.inf) & ~chosen & (self.group == g))
                 if count < len(candidates):
                     keys = violations[candidates]
-                    if random is not None:
-                        worst = keys.argmax()
-                        keys = np.where(keys > 0, np.cbrt(keys) / random.random(len(keys)), keys)
-                        keys[worst] = np.inf
+                    worst = keys.argmax()
+                    keys = np.where(keys > 0, np.cbrt(keys) / random.random(len(keys)), keys)
+                    keys[worst] = np.inf
                     candidates = candidates[np.argpartition(-keys, count)[:count]]
                 chosen[candidates] = True
         return chosen

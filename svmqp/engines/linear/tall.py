@@ -27,7 +27,7 @@ def optimum(
         keep = screening.usual_keep(count, features)
         sample = screening.subsample(box, keep)
         point = estimate(sample, start, 2 * keep // 25)
-        plan = screening.plan_around(point, sample, 2 * keep, count)
+        plan = screening.plan_around(point, sample, 5 * keep // 2, count)
     else:
         if start is None and count > 15 * keep:
             start = estimate(screening.subsample(box, max(3 * keep, count // 8)), None, keep // 2)

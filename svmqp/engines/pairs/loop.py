@@ -5,7 +5,7 @@ import numpy as np
 from svmqp.arrays import Array
 from svmqp.box.signed import SMALLEST_VIOLATION
 from svmqp.engines.kernel.alternation import alternate
-from svmqp.engines.kernel.smo import Variables
+from svmqp.engines.kernel.variables import Variables
 from svmqp.jit import compiled
 from svmqp.kernels.lazy import Source, gram_among, room_for, times
 

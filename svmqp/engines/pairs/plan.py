@@ -8,9 +8,9 @@ from math import isqrt
 import numpy as np
 from scipy import sparse
 
-from svmqp import threads
+from svmqp import passes, threads
 from svmqp.arrays import Array
-from svmqp.box import ComputedGram, Coordinates, Space
+from svmqp.box import Coordinates
 from svmqp.box.batch import Runs
 from svmqp.kernels.functions import RBF
 from svmqp.kernels.lazy import LINEAR, Source
@@ -46,7 +46,8 @@ class Group:
 
 def groups(whole: Preset, memory: int) -> Iterator[Group]:
     """Each pair of classes that are small enough is in one group."""
-    space, sizes, X = whole.embedding.space, np.bincount(whole.y), _features(whole)
+    sizes = np.bincount(whole.y)
+    X = whole.embedding.features if whole.embedding.explicit else whole.embedding.X
     is_narrow = not sparse.issparse(X) and X.shape[1] <= FEW_FEATURES
     is_compiled = whole.embedding.explicit or isinstance(whole.kernel, RBF)
     is_tiny = sizes.mean() <= TINY_CLASS and 16 * len(whole.y) ** 2 <= memory
@@ -68,12 +69,7 @@ def groups(whole: Preset, memory: int) -> Iterator[Group]:
             is_left[numbers], length = False, sizes * is_member
             rows = by_class[is_member[whole.y[by_class]]]
             runs = Runs((np.cumsum(length) - length)[pairs[numbers]], length[pairs[numbers]])
-            yield Group(rows, *_source(whole, space, rows, is_on_demand), numbers, runs)
-
-
-def _features(whole: Preset) -> Array:
-    space = whole.embedding.space
-    return space.X if isinstance(space, Coordinates | ComputedGram) else whole.embedding.X
+            yield Group(rows, *_source(whole, rows, is_on_demand), numbers, runs)
 
 
 def _covering(sizes: Array, most_rows: int) -> list[Array]:
@@ -87,12 +83,14 @@ def _covering(sizes: Array, most_rows: int) -> list[Array]:
     return [np.isin(half, both) & (sizes > 0) for both in combinations(range(half[-1] + 1), 2)]
 
 
-def _source(
-    whole: Preset, space: Space, rows: Array, is_on_demand: bool
-) -> tuple[Source, Coordinates | None]:
-    nothing, explicit = np.zeros((0, 0)), isinstance(space, Coordinates)
-    X = _features(whole)[rows] if explicit or is_on_demand else nothing
-    gamma = whole.kernel.gamma if isinstance(whole.kernel, RBF) else LINEAR
-    K = nothing if is_on_demand else np.ascontiguousarray(space.gram(rows))
-    source = Source(K, X if is_on_demand else nothing, gamma, space.diagonal[rows])
-    return source, Coordinates(X, space.centre) if isinstance(space, Coordinates) else None
+def _source(whole: Preset, rows: Array, is_on_demand: bool) -> tuple[Source, Coordinates | None]:
+    space, nothing, coordinates = whole.embedding.space, np.zeros((0, 0)), None
+    if isinstance(space, Coordinates):
+        space = coordinates = Coordinates(passes.taken(space.X, rows), space.centre)
+        rows = np.arange(len(rows))
+    if is_on_demand:
+        gamma = float(whole.kernel.gamma) if isinstance(whole.kernel, RBF) else LINEAR
+        X = coordinates.X if coordinates else whole.embedding.X[rows]
+        return Source(nothing, X, gamma, space.diagonal[rows]), coordinates
+    K = np.ascontiguousarray(space.gram(rows))
+    return Source(K, nothing, LINEAR, K.diagonal().copy()), coordinates

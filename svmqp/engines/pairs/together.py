@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmqp import threads
 from svmqp.arrays import Array
@@ -16,7 +17,8 @@ from svmqp.box.answers import NOISE_MARGIN
 from svmqp.box.batch import Batch, BatchSpace, Runs
 from svmqp.box.equations import ZERO_THRESHOLD
 from svmqp.certify import kkt
-from svmqp.engines.kernel.smo import Variables
+from svmqp.engines.kernel.decomposition import ENGINE
+from svmqp.engines.kernel.variables import Variables
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.pairs.loop import solve_each
 from svmqp.engines.pairs.plan import Group, groups
@@ -38,11 +40,10 @@ def _solved(
 ) -> Together:
     numbers, runs = batch
     options.report(f"pair {numbers[0] + 1:,}")
-    space, rows = BatchSpace(runs, group.source, group.coordinates), group.rows[runs.points]
-    box = _batch(whole, space, whole.data.weights[rows])
-    signed, groups = SignedDual(box), len(box.totals)
-    beta = box.sign * box.repaired(np.zeros(len(box))) if any(box.totals) else np.zeros(len(box))
-    variables = Variables(box.target, beta, signed.low, signed.high, box.group, groups)
+    space = BatchSpace(runs, group.source, group.coordinates)
+    box = _batch(whole, space, whole.data.weights[group.rows[runs.points]])
+    signed, beta = SignedDual(box), box.sign * box.repaired(np.zeros(len(box)))
+    variables = Variables(box.target, beta, signed.low, signed.high, box.group, len(box.totals))
     steps = solve_each(
         group.source, runs.points, runs.starts, variables, signed.ridge, signed.unit, options.tol
     )
@@ -50,22 +51,17 @@ def _solved(
         answer = _answer(box, signed, box.repaired(box.sign * beta + 0.0))
         table = kkt.certify_batch(box, answer, whole.formulas, options.tol)
         # A w that may be only rounding error needs the care that a single problem gets.
-        is_clear = space.norm_squared(answer.w, answer.scores) > NOISE_MARGIN * space.norm_noise(
-            beta
-        )
-    kept = np.flatnonzero(table.ok & is_clear)
-    by_row = space.by_point(box.beta(answer.alpha))[kept]
-    by_row = type(by_row)(
-        (by_row.data, group.rows[by_row.indices], by_row.indptr), (len(kept), len(whole.y))
-    )
+        noise = NOISE_MARGIN * space.norm_noise(beta)
+        kept = np.flatnonzero(table.ok & (space.norm_squared(answer.w, answer.scores) > noise))
+    own, shape = space.by_point(box.beta(answer.alpha))[kept], (len(kept), len(whole.y))
+    by_row = sparse.csr_array((own.data, group.rows[own.indices], own.indptr), shape)
     by_row.eliminate_zeros()
-    w = answer.w[kept] if group.coordinates else None
-    return Together(
-        numbers[kept], by_row, w, answer.offsets[:, kept], steps[kept], table.at(kept), "SMO"
-    )
+    w, offsets = answer.w[kept] if group.coordinates else None, answer.offsets[:, kept]
+    return Together(numbers[kept], by_row, w, offsets, steps[kept], table.at(kept), ENGINE.name)
 
 
 def _batch(whole: Preset, space: Any, weights: Array) -> Batch:
+    """The model states it, from the labels and weights of all the pairs, end to end."""
     runs = space.runs
     y = np.repeat(np.tile([-1.0, 1.0], len(runs.sizes)), runs.length.ravel())
     totals = np.repeat(runs.summed(weights), runs.sizes)
@@ -78,18 +74,14 @@ def _answer(box: Batch, signed: SignedDual, alpha: Array) -> Answer:
     beta = box.beta(alpha)
     w = box.space.combine(beta)
     scores = box.space.scores(w)
-    r, dust = (
-        box.residuals(scores) - signed.ridge * beta,
-        ZERO_THRESHOLD * box.spread(box.max(alpha)),
-    )
-    can_rise, can_fall = beta < signed.high - dust, beta > signed.low + dust
-    intervals = np.array(
-        [
-            [
-                box.max(np.where(can_rise & own, r, -np.inf)),
-                -box.max(np.where(can_fall & own, -r, -np.inf)),
-            ]
-            for own in (box.group == g for g in range(len(box.totals)))
-        ]
-    )
-    return Answer(w, np.array([midpoints(own.T) for own in intervals]), alpha, scores, intervals)
+    r = box.residuals(scores) - signed.ridge * beta
+    zero = ZERO_THRESHOLD * box.spread(box.max(alpha))
+    can_rise, can_fall = beta < signed.high - zero, beta > signed.low + zero
+
+    def interval(g: int) -> Array:
+        lowest = box.max(np.where(can_rise & (box.group == g), r, -np.inf))
+        highest = -box.max(np.where(can_fall & (box.group == g), -r, -np.inf))
+        return np.column_stack([lowest, highest])
+
+    intervals = np.array([interval(g) for g in range(len(box.totals))])
+    return Answer(w, np.array([*map(midpoints, intervals)]), alpha, scores, intervals)
