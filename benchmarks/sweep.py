@@ -31,8 +31,8 @@ NU = 0.4
 MAX_ENTRIES = 20_000_000
 MAX_KERNEL_WORK = 6e10  # rows² × (features + 20), past which a peer needs minutes
 NOTICEABLE = 0.05  # seconds; a cell whose peer is quicker is mostly overhead
-PATIENCE = 10  # a peer is stopped after this many times our time, but not before the next
-LEAST_SECONDS = 5
+PATIENCE = 10  # a peer is stopped after this many times our time, within the next two limits
+LEAST_SECONDS, MOST_SECONDS = 3, 40
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,9 @@ def _serve(connection: Any) -> None:
         jobs = cell.jobs()
         connection.send([*jobs])
         try:
-            if name == "svmqp":
-                jobs[name]()  # any compiling happens here
             time, fitted = timed(jobs[name], 0.5)
+            if name == "svmqp" and time < MOST_SECONDS / 3:  # the first run may have compiled
+                time = min(time, timed(jobs[name], 0.5)[0])
         except ValueError:  # such as a ν at which w = 0
             time, fitted = np.inf, None
         connection.send((time, all(c.ok for c in getattr(fitted, "certificates_", ()))))
@@ -115,7 +115,7 @@ class Stopwatch:
         self.process = context.Process(target=_serve, args=(other_end,), daemon=True)
         self.process.start()
 
-    def time(self, cell: Cell, name: str, limit: float | None) -> tuple[float, bool, list[str]]:
+    def time(self, cell: Cell, name: str, limit: float) -> tuple[float, bool, list[str]]:
         """The seconds or the limit, whether the fit ended and was certified, and the tools."""
         self.connection.send((cell, name))
         names = self.connection.recv()
@@ -151,11 +151,11 @@ class Timing:
 def timings(seed: int, count: int) -> Iterator[Timing]:
     with closing(Stopwatch()) as watch:
         for cell in cells(seed, count):
-            ours, is_certified, (_, *peers) = watch.time(cell, "svmqp", None)
+            ours, is_certified, (_, *peers) = watch.time(cell, "svmqp", MOST_SECONDS)
             if ours == np.inf:
                 print(f"{cell}: refused", file=sys.stderr)
                 continue
-            best = max(LEAST_SECONDS, PATIENCE * ours), "stopped"
+            best = min(max(LEAST_SECONDS, PATIENCE * ours), MOST_SECONDS), "stopped"
             for peer in peers:
                 theirs, is_whole, _ = watch.time(cell, peer, max(LEAST_SECONDS, best[0]))
                 best = min(best, (theirs, peer)) if is_whole else best
