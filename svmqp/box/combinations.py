@@ -7,7 +7,7 @@ from scipy import sparse
 
 from svmqp import limits
 from svmqp.arrays import Array, Matrix
-from svmqp.box.spaces import Implicit, Space
+from svmqp.box.spaces import Implicit, Index, Space
 
 LONG = 32  # points in a combination, past which its scores are computed once and kept
 CHUNK = 128  # rows whose Gram matrix is made for the sake of its diagonal
@@ -52,6 +52,18 @@ class Extended(Implicit):
         scores[~is_point] += of_long[rows[~is_point] - self.count]
         return scores
 
+    @property
+    def entry_cost(self) -> float:
+        return self.points.entry_cost
+
+    def cross(self, rows: Index, columns: Index) -> Array:
+        rows, columns = (np.arange(len(self))[index] for index in (rows, columns))
+        down, across = rows >= self.count, columns >= self.count
+        K = self.points.cross(np.where(down, 0, rows), np.where(across, 0, columns))
+        K[:, across] = self.columns[rows][:, columns[across] - self.count]
+        K[down] = self.columns[columns][:, rows[down] - self.count].T
+        return K
+
     def gram(self, rows: Array) -> Array:
         long = np.flatnonzero(rows >= self.count)
         K = self.points.gram(np.where(rows < self.count, rows, 0))
@@ -94,6 +106,21 @@ class Combinations(Implicit):
     def gram(self, rows: Array) -> Array:
         first, *others = (_gram(space, R[rows]) for space, R in self.parts)
         return sum(others, first)
+
+    @property
+    def entry_cost(self) -> float:
+        costs = [space.entry_cost for space, _ in self.parts]
+        return sum(costs) if all(costs) else 0
+
+    def cross(self, rows: Index, columns: Index) -> Array:
+        def part(space: Space, R: Matrix) -> Array:
+            (down, left), (across, right) = _compact(R[rows]), _compact(R[columns])
+            if not len(down) * len(across):
+                return np.zeros((left.shape[0], right.shape[0]))
+            return left @ (right @ space.cross(down, across).T).T
+
+        first, *others = (part(space, R) for space, R in self.parts)
+        return np.ascontiguousarray(sum(others, first))
 
     def score_noise(self, w: Array, rows: Array) -> Array:
         """A row that cancels, such as f(x) − f(z) for near points, keeps the noise of its terms."""

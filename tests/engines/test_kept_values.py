@@ -8,6 +8,7 @@ from scipy import sparse
 
 import svmqp
 from svmqp.box import ComputedGram, Coordinates
+from svmqp.box.combinations import Combinations, Extended
 from svmqp.box.kept import KeptRows, KeptTriangle
 from svmqp.engines.kernel import decomposition, free_step
 from svmqp.engines.kernel.variables import Variables
@@ -16,10 +17,21 @@ from svmqp.kernels.lazy import ready_made
 from tests.support import blobs
 
 ROWS = np.random.default_rng(0).normal(size=(900, 150))
+
+
+def combinations(points):
+    """Differences of neighbours, one long row, and a part in coordinates."""
+    R = sparse.lil_array(sparse.eye_array(900) - sparse.eye_array(900, k=1))
+    R[5] = np.linspace(-1, 1, 900) / 30
+    explicit = Coordinates(ROWS[:3], np.zeros(150)), sparse.eye_array(900, 3, format="csr")
+    return Combinations([Extended.for_rows(points, R.tocsr()), explicit])
+
+
 SPACES = {
     "long rows": lambda: ComputedGram(RBF(0.01), ROWS),
     "short rows": lambda: ComputedGram(Polynomial(2), ROWS[:, :9]),
     "sparse rows": lambda: ComputedGram(RBF(0.1), sparse.csr_array(ROWS * (ROWS > 2))),
+    "combinations": lambda: combinations(ComputedGram(RBF(0.01), ROWS)),
     "coordinates": lambda: Coordinates(ROWS, np.zeros(150)),
 }
 

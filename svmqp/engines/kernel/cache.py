@@ -37,6 +37,10 @@ class Cache:
     def _is_costly(self) -> bool:
         return self.own.entry_cost >= COSTLY
 
+    @property
+    def is_dear(self) -> bool:
+        return self.own.entry_cost >= DEAR
+
     def keep_rows(self) -> None:
         from svmqp.box.kept import KeptRows
 
@@ -62,9 +66,9 @@ class Cache:
 
     def largest_working_set(self, free: int) -> int:
         """If it can, this leaves room for a Newton step on the free variables."""
-        is_small = free > SMALL and self._is_near_diagonal
+        is_small = free > SMALL and self.is_near_diagonal
         # Leaving free variables out of a working set costs more than all but dear values do.
-        if not is_small and self.own.entry_cost < DEAR and 10 * free**2 > self.bytes_left:
+        if not is_small and not self.is_dear and 10 * free**2 > self.bytes_left:
             self.space = self.own
         entries = self.bytes_left // 8
         beside_factor = isqrt(max(entries - int(1.02 * free) ** 2, 0))
@@ -72,7 +76,7 @@ class Cache:
         return max(64, min(largest, beside_factor) if beside_factor > free + JOINING else largest)
 
     @cached_property
-    def _is_near_diagonal(self) -> bool:
+    def is_near_diagonal(self) -> bool:
         """Whether a row of the centred Gram matrix has little besides its diagonal entry."""
         count = len(self.own)
         sample = np.random.default_rng(0).choice(count, min(count, SAMPLE), replace=False)

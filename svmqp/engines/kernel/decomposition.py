@@ -37,7 +37,7 @@ UNSHRINK_FACTOR = 0.03  # shrunk variables come back once the violation has fall
 PROGRESS = 1e-9  # a smaller relative rise in the dual's linear term is none
 SWAMPED = 1e-4  # of a margin: a rounding error at which the steps no longer mean anything
 PATIENCE = 60  # rounds without progress
-NEARLY_ALL = 0.8  # of the first working set; if these end up free, every point will be needed
+NEARLY_ALL = 0.8  # of the first working set; if these end up in use, every point will be needed
 MOSTLY = 0.6  # of the support vectors; if these are free, few will be dropped later
 WIDE = 200  # features, past which dense rows are quicker through their Gram matrix
 # Unless they need more than these, past which the interior-point method is the quicker.
@@ -138,7 +138,8 @@ class Decomposition:
         """A round ends once those left out are the worst, and a share of the violation is left."""
         size = np.count_nonzero(chosen)
         share = min(1, LARGE_WORKING_SET / size) ** 2 / 2
-        if v.free > MOSTLY * np.count_nonzero(self.beta):  # so a tight solve is not wasted
+        # A tight solve is wasted if the support vectors will change, unless a round costs more.
+        if v.free > MOSTLY * np.count_nonzero(self.beta) or (self.cache.is_dear and self.steps):
             share = min(share, 0.1 if v.free <= size else 0.02)
         left_out = v.each[~chosen].max(initial=0)
         return max(min(left_out, share * v.widest), MAX_REDUCTION * v.widest)
@@ -147,11 +148,13 @@ class Decomposition:
         """The free variables if they fit, and in each group and direction the worst of the rest."""
         box, free, largest = self.box, v.free, self.cache.largest_working_set(v.free)
         fits = free + min(JOINING, largest // 10) <= largest
-        wanted = max(MIN_VIOLATORS, free // 2, len(v.r) // 20)
+        wanted = max(MIN_VIOLATORS // (2 if self.cache.is_dear else 1), free // 2, len(v.r) // 20)
         violators = min(wanted, largest - free) if fits else largest
         chosen = (v.is_free & fits) | (v.active < min(box.added, MIN_VIOLATORS))
         groups, each = len(box.totals) + (box.grouping is not None), violators // len(box.strata)
-        return v.with_worst(chosen, each // 2, groups, self.random)
+        # Variables that hardly interact are best taken worst first.
+        power = 1 if not fits and self.cache.is_near_diagonal else 1 / 3
+        return v.with_worst(chosen, each // 2, groups, self.random, power)
 
     def _solve(self, variables: Array, r: Array, tol: float, max_steps: int) -> int:
         K = self.cache.space.gram(self.box.rows_of(variables))
@@ -165,9 +168,12 @@ class Decomposition:
 
     def _choose_cache(self, first: Array) -> None:
         """The first working set is a sample, which shows whether every point will be needed."""
-        is_free = (self.signed.low < self.beta) & (self.beta < self.signed.high)
-        is_mostly_free = bool(is_free[first].mean() > NEARLY_ALL)
-        self.is_conjugate = is_mostly_free and self.cache.keep_triangle()
+        alpha = self.alpha[first]
+        used, free = np.mean(alpha > 0), np.mean((alpha > 0) & (alpha < self.box.cap[first]))
+        is_promising = free > NEARLY_ALL or (
+            used > NEARLY_ALL and free > used / 3 and self.cache.is_near_diagonal
+        )
+        self.is_conjugate = bool(is_promising) and self.cache.keep_triangle()
         if not self.is_conjugate:
             self.cache.keep_rows()
 

@@ -66,12 +66,12 @@ class Violations:
         return (high - beta) @ np.maximum(self.rise, 0) + (beta - low) @ np.maximum(self.fall, 0)
 
     def with_worst(
-        self, chosen: Array, count: int, groups: int, random: np.random.Generator
+        self, chosen: Array, count: int, groups: int, random: np.random.Generator, power: float
     ) -> Array:
         """A mask, with `count` more variables from each group and each direction.
 
         The worst violators are often neighbours, which one step would all cure. So any violator may
-        be drawn, the worse ones more often.
+        be drawn, with odds that grow as this power of its violation.
         """
         chosen = chosen.copy()
         for violations in (self.rise, self.fall):
@@ -80,7 +80,8 @@ class Violations:
                 if count < len(candidates):
                     keys = violations[candidates]
                     worst = keys.argmax()
-                    keys = np.where(keys > 0, np.cbrt(keys) / random.random(len(keys)), keys)
+                    odds = (np.maximum(keys, 0) / self.widest) ** power
+                    keys = np.where(keys > 0, odds / random.random(len(keys)), keys)
                     keys[worst] = np.inf
                     candidates = candidates[np.argpartition(-keys, count)[:count]]
                 chosen[candidates] = True
