@@ -41,6 +41,11 @@ class Cache:
     def is_dear(self) -> bool:
         return self.own.entry_cost >= DEAR
 
+    @property
+    def gains_from_triangle(self) -> bool:
+        """Whether it fits, and halving the values to compute matters more than the method."""
+        return self.is_dear and 4.3 * len(self.own) ** 2 <= KEPT_SHARE * self.memory
+
     def keep_rows(self) -> None:
         from svmqp.box.kept import KeptRows
 

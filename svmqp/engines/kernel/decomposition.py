@@ -170,8 +170,10 @@ class Decomposition:
         """The first working set is a sample, which shows whether every point will be needed."""
         alpha = self.alpha[first]
         used, free = np.mean(alpha > 0), np.mean((alpha > 0) & (alpha < self.box.cap[first]))
-        is_promising = free > NEARLY_ALL or (
-            used > NEARLY_ALL and free > used / 3 and self.cache.is_near_diagonal
+        is_promising = used > NEARLY_ALL and (
+            free > NEARLY_ALL
+            or self.cache.gains_from_triangle
+            or (free > used / 3 and self.cache.is_near_diagonal)
         )
         self.is_conjugate = bool(is_promising) and self.cache.keep_triangle()
         if not self.is_conjugate:
