@@ -20,6 +20,8 @@ from svmqp.box.spaces import Coordinates, Space
 from svmqp.kernels.gram import pivoted_factor
 
 DEPENDENT = 1e-12  # a smaller pivot, among columns scaled alike, is rounding error
+LONG = 10  # features for each row, past which QR is far slower than a Gram matrix
+CLEAR = 1e-2  # of the largest pivot: the smallest with which that loses only four digits
 ZERO_THRESHOLD = 256 * EPS  # of the largest α: what rounding leaves of one that is 0
 SAFETY = 8  # how many rounding errors a residual may hold and still count as 0
 CORRECTIONS = 5  # each one gains the digits that the factor's conditioning allows
@@ -129,18 +131,35 @@ class MarginEquations:
 def independent_differences(space: Space, rows: Array, anchor: Array) -> Basis:
     others = np.flatnonzero(anchor != np.arange(len(rows)))
     if isinstance(space, Coordinates):
+        if space.X.shape[1] > LONG * len(rows) and (
+            basis := _if_clear(space, rows, anchor, others)
+        ):
+            return basis
         X = space.X[rows]
         X = X[:, np.unique(X.indices)] if sparse.issparse(X) else X
         # QR keeps twice the digits that a Gram matrix does, but is slow on wide sparse rows.
         if not sparse.issparse(X) or X.shape[1] <= max(2 * len(rows), 200):
             X = dense(X)
             return _by_qr(X[others] - at_anchors(X, anchor[others]), others)
+    return _by_gram(space, rows, anchor, others)[0]
+
+
+def _if_clear(space: Space, rows: Array, anchor: Array, others: Array) -> Basis | None:
+    """By the Gram matrix, if the rows are so far from dependent that its digits are enough."""
+    basis, pivots = _by_gram(space, rows, anchor, others)
+    is_full = len(pivots) >= max(len(np.unique(rows)) - 1, 1) or len(pivots) == len(others) > 0
+    return basis if is_full and pivots.min() > CLEAR * pivots.max() else None
+
+
+def _by_gram(space: Space, rows: Array, anchor: Array, others: Array) -> tuple[Basis, Array]:
+    """With the pivots of its factor."""
     K = space.gram(rows)
     noise = 4 * SAFETY * EPS * K.diagonal().max()
     K = K[others] - at_anchors(K, anchor[others])
     order, R = pivoted_factor(K[:, others] - at_anchors(K.T, anchor[others]).T, noise)
     rank = len(R)
-    return Basis(others[order[:rank]], others[order[rank:]], _solver(R[:, :rank]), _coordinates(R))
+    basis = Basis(others[order[:rank]], others[order[rank:]], _solver(R[:, :rank]), _coordinates(R))
+    return basis, R.diagonal()
 
 
 def _by_qr(differences: Array, others: Array) -> Basis:

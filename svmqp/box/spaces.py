@@ -13,6 +13,7 @@ from svmqp.kernels.functions import RBF, Kernel, Linear
 from svmqp.kernels.products import MIRRORED_WIDTH, kernel_block, kernel_matrix, kernel_times
 
 MAX_SUMMED = 100  # times the size of w, so that updated scores lose at most two digits
+MAX_STORED_ROWS = 620  # a Gram matrix this small is quicker to keep than to recompute
 SPARSE_ENTRY_COST = 100  # about what the overheads of a sparse product come to
 
 Index = Array | slice
@@ -71,6 +72,7 @@ class Coordinates(Space):
 
     X: Matrix
     centre: Array
+    kernel_space: Space | None = None  # of a kernel with these features, if that is the quicker
 
     def __len__(self) -> int:
         return self.X.shape[0]
@@ -88,10 +90,16 @@ class Coordinates(Space):
         return u.dot(w)
 
     def gram(self, rows: Array) -> Array:
+        if len(self) <= min(MAX_STORED_ROWS, self.X.shape[1]) and self.X.dtype == float:
+            return self._stored.gram(rows)
         is_all = len(rows) == len(self) and np.array_equal(rows, np.arange(len(rows)))
         X = self._at(None if is_all else rows)
         is_tall = len(rows) > max(MIRRORED_WIDTH, X.shape[1] / 2) and X.dtype == float
         return kernel_matrix(Linear(), X, None) if is_tall else passes.inner_products(X, X)
+
+    @cached_property
+    def _stored(self) -> "StoredGram":
+        return StoredGram(passes.inner_products(self.X, self.X))
 
     def cross(self, rows: Index, columns: Index) -> Array:
         return dense(self.X[rows] @ self.X[columns].T)

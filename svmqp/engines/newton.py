@@ -154,7 +154,7 @@ def _by_sampling(box: Box, count: int, options: SolverOptions) -> tuple[Answer, 
     if min(np.count_nonzero(loss.penalty[sign == side]) for side in (1, -1)) < count / 100:
         return None
     part = Box(
-        replace(box.coordinates, X=passes.taken(box.coordinates.X, sample)),
+        Coordinates(passes.taken(box.coordinates.X, sample), box.coordinates.centre),
         sign,
         box.target[sample],
         replace(loss, penalty=loss.penalty * (len(box) / count)),

@@ -8,6 +8,7 @@ from scipy import linalg
 
 from svmqp.arrays import Array, Matrix, centre_of, centred, dense, dense_if_quicker
 from svmqp.box import ComputedGram, Coordinates, Implicit, Space, StoredGram
+from svmqp.box.spaces import MAX_STORED_ROWS
 from svmqp.data import validate
 from svmqp.errors import InputError
 from svmqp.kernels import functions, gram
@@ -18,7 +19,10 @@ from svmqp.kernels.maps import FeatureMap
 # Explicit features keep twice the digits that a Gram matrix does, so few are better than none.
 MAX_EXPLICIT_TERMS = 300
 MAX_EXPLICIT_ENTRIES = 30_000_000
-MAX_STORED_ROWS = 620  # a Gram matrix this small is quicker to keep than to recompute
+MANY_TERMS = (
+    100  # with more, and not many rows for each, the kernel itself is quicker to solve with
+)
+ROWS_PER_TERM = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +105,10 @@ class Embedding:
     def coordinates(self) -> Coordinates:
         features = self.features
         centre = centre_of(features) if self.shiftable else np.zeros(features.shape[1])
-        return Coordinates(centred(features, centre), centre)
+        rows, terms = features.shape
+        is_quicker = terms > MANY_TERMS and MAX_STORED_ROWS < rows < ROWS_PER_TERM * terms
+        own = ComputedGram(self.kernel, self.X) if is_quicker and self.feature_map else None
+        return Coordinates(centred(features, centre), centre, own)
 
     @cached_property
     def space(self) -> Space:

@@ -212,3 +212,17 @@ def test_a_sampled_hessian_reaches_the_same_optimum(monkeypatch, loss, change):
     whole = svmqp.solve(model)
     assert s.certificate.p == pytest.approx(whole.certificate.p, rel=1e-8)
     assert [*s.w, s.b] == pytest.approx([*whole.w, whole.b], abs=1e-5)
+
+
+def test_a_polynomial_with_many_terms_is_solved_by_its_kernel_and_has_a_w():
+    (X, y), kernel = blobs(900, 0.3, 8), Polynomial(3, 1, 0.1)
+    s = svmqp.solve(svmqp.c_svm(X, y, kernel=kernel))
+    linear = svmqp.solve(svmqp.c_svm(s.model.features, y))
+    assert s.method == "SMO" and s.w == pytest.approx(linear.w, abs=1e-5)
+
+
+@pytest.mark.parametrize("scales", [np.ones(900), np.logspace(-6, 3, 900)])
+def test_a_tube_of_no_width_through_a_few_long_rows_is_certified(scales):
+    X = blobs(30, 0, 900)[0] * scales
+    s = svmqp.solve(svmqp.nu_svr(X, np.sin(np.arange(30)), C=0.01))
+    assert s.fitted == pytest.approx(np.sin(np.arange(30)), abs=1e-9)

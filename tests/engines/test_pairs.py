@@ -95,6 +95,13 @@ def test_a_batchs_certificate_blames_only_the_wrong_problem(monkeypatch, spoil, 
     assert tables[0].ok.tolist() == [True, False, True] and not tables[0][1].kkt[broken].ok
 
 
+def test_a_pair_that_no_line_helps_has_a_w_of_exactly_zero():
+    X, y = np.array([0.1, 0.7, 0.3, 0.5, 0.4, 9, 8])[:, None], [0, 0, 1, 1, 1, 2, 2]
+    model = svmqp.c_svm(X, y)
+    part = svmqp.solve(model).parts[0, 1]
+    assert solved_together(model) == [0, 1, 2] and part.w.tolist() == [0] and part.b == 1
+
+
 def test_classes_that_do_not_fit_in_memory_together_are_taken_in_groups():
     X, y = classes(12, 40, 80)
     model, memory = svmqp.c_svm(X, y, kernel=RBF(0.01)), 500_000

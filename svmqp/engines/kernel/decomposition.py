@@ -12,7 +12,7 @@ selection (Fan, Chen and Lin).
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from math import isqrt
 
 import numpy as np
@@ -42,6 +42,7 @@ MOSTLY = 0.6  # of the support vectors; if these are free, few will be dropped l
 WIDE = 200  # features, past which dense rows are quicker through their Gram matrix
 # Unless they need more than these, past which the interior-point method is the quicker.
 SUPPORT_PER_FEATURE, STEPS_PER_ROW = 2, 50
+KERNEL_STEPS_PER_ROW = 12  # since a kernel that has its features has few of them
 
 
 class Decomposition:
@@ -129,7 +130,7 @@ class Decomposition:
         goal = max(self._goal(v, chosen), tol / 2)
         self._solve(variables, v.r[chosen], goal, 50 * len(variables))
         if is_first:
-            self._choose_cache(variables)
+            self._choose_cache(v.active[chosen & (v.each > 0)])
         if len(v.r) == len(self.box) and self.cache.space is self.box.space:
             return self._gradient()  # which the space remembers, for the certificate
         return v.r - self._times(self.beta - before, v.active if len(v.r) < len(self.box) else None)
@@ -169,7 +170,10 @@ class Decomposition:
     def _choose_cache(self, first: Array) -> None:
         """The first working set is a sample, which shows whether every point will be needed."""
         alpha = self.alpha[first]
-        used, free = np.mean(alpha > 0), np.mean((alpha > 0) & (alpha < self.box.cap[first]))
+        used, free = (
+            np.sum(mask) / max(len(first), 1)
+            for mask in (alpha > 0, (alpha > 0) & (alpha < self.box.cap[first]))
+        )
         is_promising = used > NEARLY_ALL and (
             free > NEARLY_ALL
             or self.cache.gains_from_triangle
@@ -198,19 +202,33 @@ def _accepts(box: Box, options: SolverOptions) -> bool:
     if not isinstance(box.space, Coordinates):
         return True
     rows, features = box.space.X.shape
-    is_wide = box.has_finite_hinge and features > WIDE
+    is_wide = box.has_finite_hinge and (features > WIDE or box.space.kernel_space is not None)
     return not sparse.issparse(box.space.X) and (is_wide or min(rows, features) > MAX_FACTORED)
 
 
 def _run(box: Box, options: SolverOptions) -> Answers:
-    max_support = np.inf
-    if isinstance(box.space, Coordinates) and can_factor(box) and len(box) > MAX_UNDECOMPOSED:
-        max_support = SUPPORT_PER_FEATURE * box.space.X.shape[1]
-        options = replace(options, max_steps=min(options.max_steps, STEPS_PER_ROW * len(box.space)))
-    engine = Decomposition(box, options, max_support)
-    for _ in takewhile(lambda _: not engine.is_outgrown, engine.stages()):
-        space = box.space if isinstance(box.space, Coordinates) else engine.cache.space
-        yield postprocess(replace(box, space=space), box.repaired(engine.alpha)), engine.steps
+    if isinstance(box.space, Coordinates):
+        yield from _on_features(box, options)
+        return
+    engine = Decomposition(box, options)
+    for _ in engine.stages():
+        kept = replace(box, space=engine.cache.space)
+        yield postprocess(kept, box.repaired(engine.alpha)), engine.steps
+
+
+def _on_features(box: Box, options: SolverOptions) -> Answers:
+    """If another engine can take over, this gives up early."""
+    space, max_support, answers = box.coordinates, np.inf, None
+    if box.has_finite_hinge and can_factor(box):
+        answers = 1 if len(box) <= MAX_UNDECOMPOSED else 2
+        if len(box) > MAX_UNDECOMPOSED:
+            per_row = KERNEL_STEPS_PER_ROW if space.kernel_space else STEPS_PER_ROW
+            max_steps = min(options.max_steps, per_row * len(space))
+            options = replace(options, max_steps=max_steps)
+            max_support = np.inf if space.kernel_space else SUPPORT_PER_FEATURE * space.X.shape[1]
+    engine = Decomposition(replace(box, space=space.kernel_space or space), options, max_support)
+    for _ in islice(takewhile(lambda _: not engine.is_outgrown, engine.stages()), answers):
+        yield postprocess(box, box.repaired(engine.alpha)), engine.steps
 
 
 ENGINE = box_engine("SMO", _accepts, _run)

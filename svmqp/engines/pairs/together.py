@@ -50,14 +50,19 @@ def _solved(
     with np.errstate(all="ignore"):  # what overflows is not certified
         answer = _answer(box, signed, box.repaired(box.sign * beta + 0.0))
         table = kkt.certify_batch(box, answer, whole.formulas, options.tol)
-        # A w that may be only rounding error needs the care that a single problem gets.
-        noise = NOISE_MARGIN * space.norm_noise(beta)
-        kept = np.flatnonzero(table.ok & (space.norm_squared(answer.w, answer.scores) > noise))
+        # Without coordinates, only a problem by itself can have a w that is not its own β.
+        is_clear = bool(group.coordinates) | ~_is_noise(space, answer.w, beta, answer.scores)
+        kept = np.flatnonzero(table.ok & is_clear)
     own, shape = space.by_point(box.beta(answer.alpha))[kept], (len(kept), len(whole.y))
     by_row = sparse.csr_array((own.data, group.rows[own.indices], own.indptr), shape)
     by_row.eliminate_zeros()
     w, offsets = answer.w[kept] if group.coordinates else None, answer.offsets[:, kept]
     return Together(numbers[kept], by_row, w, offsets, steps[kept], table.at(kept), ENGINE.name)
+
+
+def _is_noise(space: BatchSpace, w: Array, beta: Array, scores: Array | None = None) -> Array:
+    """For each problem, whether w may be only the rounding error of a sum that cancels."""
+    return space.norm_squared(w, scores) <= NOISE_MARGIN * space.norm_noise(beta)
 
 
 def _batch(whole: Preset, space: Any, weights: Array) -> Batch:
@@ -73,6 +78,8 @@ def _answer(box: Batch, signed: SignedDual, alpha: Array) -> Answer:
     """Each offset lies between the gradients of the variables that can rise and that can fall."""
     beta = box.beta(alpha)
     w = box.space.combine(beta)
+    if box.space.coordinates:
+        w[_is_noise(box.space, w, beta)] = 0
     scores = box.space.scores(w)
     r = box.residuals(scores) - signed.ridge * beta
     zero = ZERO_THRESHOLD * box.spread(box.max(alpha))
