@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from svmqp.arrays import EPS, Array, Matrix, dense, dense_if_quicker
+from svmqp.arrays import EPS, Array, Matrix, dense, dense_if_quicker, squared_norms
 from svmqp.box.problem import Box
 from svmqp.box.spaces import Coordinates, Index
 from svmqp.kernels.lazy import Source, times_of_each
@@ -83,7 +83,7 @@ class BatchSpace:
 
     def norm_squared(self, w: Array, scores: Array | None = None) -> Array:
         if self.coordinates:
-            return np.einsum("ij,ij->i", w, w)
+            return squared_norms(w)
         return np.abs(self.runs.summed(w * (self.scores(w) if scores is None else scores)))
 
     def norm_noise(self, beta: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from svmqp import arrays, passes
-from svmqp.arrays import EPS, Array, Matrix, added_up, dense, squared_norms
+from svmqp.arrays import EPS, Array, Matrix, added_up, squared_norms
 from svmqp.kernels.functions import RBF, Kernel, Linear
 from svmqp.kernels.products import MIRRORED_WIDTH, kernel_block, kernel_matrix, kernel_times
 
@@ -102,7 +102,7 @@ class Coordinates(Space):
         return StoredGram(passes.inner_products(self.X, self.X))
 
     def cross(self, rows: Index, columns: Index) -> Array:
-        return dense(self.X[rows] @ self.X[columns].T)
+        return passes.inner_products(self.X[rows], self.X[columns])
 
     @property
     def entry_cost(self) -> float:

@@ -21,7 +21,6 @@ MAX_FACTORED = 1500  # with explicit features, conjugate gradients win past this
 MAX_FACTORED_ROWS = 4000  # with a kernel, for an engine that factors the whole Gram matrix
 FIRST_RIDGE = 16 * EPS  # of the diagonal, which is added if rounding left a matrix indefinite
 INEXACT_STEP = 1e-3  # the residual left by conjugate gradients, which the next step corrects
-BLOCK_ENTRIES = 60_000  # weighted rows are formed in blocks that stay in the cache
 
 Solver = Callable[[Array], Array]
 Step = tuple[Array, Array, Array]  # δw, δb, δβ
@@ -82,7 +81,7 @@ def scatter(X: Matrix, E: Array, c: Array, means: Array) -> Array:
     if sparse.issparse(X) and X.nnz < 0.05 * X.shape[0] * X.shape[1]:
         return dense(X.T @ X.multiply(c[:, None])) - (means * (c @ E)) @ means.T
     is_one_group = E.shape[1] == 1 and E.all()
-    height = max(500, BLOCK_ENTRIES // X.shape[1])
+    height = max(500, passes.BLOCK_ENTRIES // X.shape[1])
 
     def of_rows(rows: slice) -> Array:
         total = np.zeros((X.shape[1], X.shape[1]))

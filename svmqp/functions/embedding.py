@@ -19,10 +19,8 @@ from svmqp.kernels.maps import FeatureMap
 # Explicit features keep twice the digits that a Gram matrix does, so few are better than none.
 MAX_EXPLICIT_TERMS = 300
 MAX_EXPLICIT_ENTRIES = 30_000_000
-MANY_TERMS = (
-    100  # with more, and not many rows for each, the kernel itself is quicker to solve with
-)
-ROWS_PER_TERM = 30
+# With more terms, and fewer rows for each, the kernel itself is quicker to solve with.
+MANY_TERMS, ROWS_PER_TERM = 100, 30
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,9 +50,10 @@ def _solved(
     with np.errstate(all="ignore"):  # what overflows is not certified
         answer = _answer(box, signed, box.repaired(box.sign * beta + 0.0))
         table = kkt.certify_batch(box, answer, whole.formulas, options.tol)
-        # Without coordinates, only a problem by itself can have a w that is not its own β.
-        is_clear = bool(group.coordinates) | ~_is_noise(space, answer.w, beta, answer.scores)
-        kept = np.flatnonzero(table.ok & is_clear)
+        is_kept = table.ok
+        if not group.coordinates:  # only a problem by itself can then have a w that is not its β
+            is_kept &= ~_is_noise(space, answer.w, beta, answer.scores)
+    kept = np.flatnonzero(is_kept)
     own, shape = space.by_point(box.beta(answer.alpha))[kept], (len(kept), len(whole.y))
     by_row = sparse.csr_array((own.data, group.rows[own.indices], own.indptr), shape)
     by_row.eliminate_zeros()
