@@ -3,13 +3,14 @@
 What does not fit is computed again whenever it is needed.
 """
 
+from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
 
 from svmqp import threads
 from svmqp.arrays import Array, pieces
-from svmqp.box.spaces import Implicit, Space
+from svmqp.box.spaces import Implicit, Index, Space
 from svmqp.kernels import loops_on_kept as loops
 from svmqp.kernels.products import THREADED_FROM
 
@@ -39,6 +40,10 @@ class KeptRows(Kept):
         self._slot, self._rows_kept, self.bytes_used = np.full(count, -1), 0, self._values.nbytes
         self._tile_entries = min(TILE_ENTRIES, memory // (100 * threads.available()))
 
+    @property
+    def capacity(self) -> int:
+        return len(self._values)
+
     def gram(self, rows: Array) -> Array:
         slots = self._slot[rows]
         kept, others = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
@@ -65,7 +70,7 @@ class KeptRows(Kept):
         return scores + self.space.scores(self.space.combine(rest), rows) if rest.any() else scores
 
     def _keep(self, new: Array) -> None:
-        new = new[: len(self._values) - self._rows_kept]
+        new = new[: self.capacity - self._rows_kept]
         if not len(new):
             return
         is_mirrored = (self._slot >= 0) & (self.space.entry_cost >= MIRRORED_FROM)
@@ -88,6 +93,27 @@ class KeptRows(Kept):
 
     def _shares(self, rows: int) -> list[slice]:
         return pieces(rows, rows, threads.available() if rows * len(self) > THREADED_FROM else 1)
+
+
+class Among(Implicit):
+    """Some of another space's points, for a `KeptTriangle` of those alone."""
+
+    def __init__(self, space: Space, points: Array) -> None:
+        self.space, self.points = space, points
+
+    @cached_property
+    def diagonal(self) -> Array:
+        return self.space.diagonal[self.points]
+
+    def cross(self, rows: Index, columns: Index) -> Array:
+        return self.space.cross(self.points[rows], self.points[columns])
+
+    def gram(self, rows: Array) -> Array:
+        return self.space.gram(self.points[rows])
+
+    def scores(self, w: Array, rows: Array | None = None) -> Array:
+        at = self.points if rows is None else self.points[rows]
+        return self.space.scores(self.space.combine(w, self.points), at)
 
 
 class KeptTriangle(Kept):

@@ -135,6 +135,13 @@ class Box:
         """The problem's number, in a form that broadcasts to these variables."""
         return number
 
+    def among(self, variables: Array, beta: Array) -> "Box":
+        """The problem on these variables alone, whose totals stay what their `beta` makes them."""
+        group, groups = self.group[variables], len(self.totals)
+        totals = tuple(np.bincount(group, beta, groups)[:groups])
+        sign, target, loss = self.sign[variables], self.target[variables], self.loss.at(variables)
+        return Box(self.space, sign, target, loss, totals, self.rows_of(variables), group)
+
     def rows_of(self, variables: Array) -> Array:
         return variables if self.row is None else self.row[variables]
 

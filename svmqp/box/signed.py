@@ -9,6 +9,7 @@ from svmqp.arrays import Array
 from svmqp.box.losses import HuberisedHinge, SquaredHinge
 from svmqp.box.offsets import TIE, running_sum
 from svmqp.box.problem import Box
+from svmqp.box.spaces import Space
 
 TIE_BREAK = 1e-15  # of a margin: enough to tell equals apart, and too little to matter
 SMALLEST_VIOLATION = 1e-14  # of a margin; rounding hides a smaller one
@@ -38,6 +39,14 @@ class SignedDual:
     def tie_breaks(self) -> Array:
         """Tiny numbers that scatter a choice among equals, even if the rows are sorted."""
         return self.box.rows_of(np.arange(len(self.box))) * GOLDEN % 1 * (TIE_BREAK * self.unit)
+
+    def hessian_times(self, change: Array, space: Space, variables: Array | None = None) -> Array:
+        """For a change in β, at all variables or at some. `space` may keep the box's values."""
+        box = self.box
+        w = space.combine(box.beta(box.sign * change))
+        if variables is None:
+            return box.per_variable(space.scores(w)) + self.ridge * change
+        return space.scores(w, box.rows_of(variables)) + (self.ridge * change)[variables]
 
     def start(self) -> Array:
         """A feasible β: the box's own start, or one with as many zeros as possible."""

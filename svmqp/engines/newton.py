@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from svmqp import passes
 from svmqp.arrays import EPS, Array
@@ -25,6 +26,11 @@ MIN_SAMPLE = 2000
 SAMPLED_FROM = 4  # times the sample's rows
 SAMPLE_SOLVED = 1e-2  # a decrement after which a step leaves less error than sampling does
 FRESH_HESSIANS = 2  # after that, a sample's Hessian changes by less than its own error
+ROUGH_FEATURES = 100  # from which a Hessian costs several times the rest of a step
+ROUGH_PER_FEATURE = 10  # rows, whose Hessian is good enough far from the optimum
+ROUGH_STEPS = 6
+FAR = 0.1  # a decrement, as a share of the objective
+SAME_HESSIAN = 1e-7  # after a step with this decrement, the Hessian has hardly changed
 TOO_SLOW = 0.1  # a step that leaves this much of the decrement shows that the sample misleads
 
 
@@ -48,13 +54,16 @@ def _descent(
     """It ends after a step whose decrement is that share of the objective."""
     space, sign, loss = box.space, box.sign, box.loss
     assert isinstance(loss, Smooth)
-    w, b, gain = start.w, start.offsets, np.inf
+    w, b, gain, value = start.w, start.offsets, np.inf, 0.0
+    rough = None if w.any() else _rough_sample(box)
     scores = space.scores(w)
     for steps in range(1, MAX_STEPS + 1):
         v = box.violations(scores, b)
         xi = loss.slack(v)
         alpha = loss.derivative(xi)
-        if sample is None or steps <= FRESH_HESSIANS:
+        if rough is not None and steps <= ROUGH_STEPS and gain > FAR * value:
+            step = _stepper(box, xi, rough)
+        elif steps <= FRESH_HESSIANS or (sample is None and gain > SAME_HESSIAN * value):
             step = _stepper(box, xi, sample)
         dw, db, of_loss = step(w, alpha)
         if steps == 1 or sample is None:
@@ -76,6 +85,23 @@ def _descent(
         scores = space.scores(w) if sample is None else scores + length * dscores
         sample = sample if gain < TOO_SLOW * before else None
     return Point(w, b), alpha, steps
+
+
+def _features(box: Box) -> int:
+    """Of a problem whose rows can be sampled, and else 0."""
+    is_plain = isinstance(box.space, Coordinates) and box.row is None and box.grouping is None
+    return box.coordinates.X.shape[1] if is_plain else 0
+
+
+def _sample(box: Box, count: int) -> Array:
+    return np.sort(np.random.default_rng(0).choice(len(box), count, replace=False))
+
+
+def _rough_sample(box: Box) -> Array | None:
+    count = ROUGH_PER_FEATURE * (features := _features(box))
+    if features < ROUGH_FEATURES or 2 * count > len(box) or sparse.issparse(box.coordinates.X):
+        return None
+    return _sample(box, count)
 
 
 def _stepper(
@@ -139,8 +165,8 @@ def _accepts(box: Box, options: SolverOptions) -> bool:
 
 def _run(box: Box, options: SolverOptions) -> Answers:
     start, count = None, len(box)
-    if isinstance(box.space, Coordinates) and box.row is None and box.grouping is None:
-        fewest, most = (rows * box.space.X.shape[1] for rows in SAMPLE_PER_FEATURE)
+    if features := _features(box):
+        fewest, most = (rows * features for rows in SAMPLE_PER_FEATURE)
         count = max(MIN_SAMPLE, fewest, min(most, len(box) // SAMPLED_FROM))
     if SAMPLED_FROM * count <= len(box) and (found := _by_sampling(box, count, options)):
         yield found
@@ -149,7 +175,7 @@ def _run(box: Box, options: SolverOptions) -> Answers:
 
 
 def _by_sampling(box: Box, count: int, options: SolverOptions) -> tuple[Answer, int] | None:
-    sample = np.sort(np.random.default_rng(0).choice(len(box), count, replace=False))
+    sample = _sample(box, count)
     loss, sign = box.loss.at(sample), box.sign[sample]
     if min(np.count_nonzero(loss.penalty[sign == side]) for side in (1, -1)) < count / 100:
         return None

@@ -109,9 +109,11 @@ def _cholesky(A: Array) -> Solver:
 
 def _conjugate_gradients(X: Matrix, c: Array, means: Array, mass: Array) -> Solver:
     shape = (X.shape[1], X.shape[1])
-    matrix = LinearOperator(
-        shape, lambda u: u + X.T @ (c * (X @ u)) - means @ (mass * (u @ means)), dtype=float
-    )
+
+    def times(u: Array) -> Array:
+        return u + passes.transpose_times(X, c * passes.times(X, u)) - means @ (mass * (u @ means))
+
+    matrix = LinearOperator(shape, times, dtype=float)
     diagonal = 1 + np.maximum((X * X).T @ c - means**2 @ mass, 0)
     scaling = LinearOperator(shape, lambda u: u / np.sqrt(diagonal), dtype=float)
     return lambda right: cg(matrix, right, rtol=INEXACT_STEP, maxiter=2000, M=scaling)[0]

@@ -21,7 +21,7 @@ from svmqp.engines import (
 )
 from svmqp.engines.engine import Engine
 from svmqp.engines.kernel import decomposition
-from svmqp.engines.linear import conic, coordinate, distributed, small, tall
+from svmqp.engines.linear import balance, conic, coordinate, distributed, small, tall
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.separability import separability_explained
 from svmqp.errors import InputError, LimitError, UnboundedError
@@ -37,6 +37,7 @@ Found = TypeVar("Found")
 # Those that accept a model are tried in this order: the quickest first, and then the sturdiest.
 BOX_ENGINES = (
     pivoting.CONSTANT,
+    balance.ENGINE,
     decomposition.ENGINE,
     coordinate.ENGINE,
     small.ENGINE,

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+from functools import partial
 
 import cvxpy as cp
 import numpy as np
@@ -226,3 +227,11 @@ def test_a_tube_of_no_width_through_a_few_long_rows_is_certified(scales):
     X = blobs(30, 0, 900)[0] * scales
     s = svmqp.solve(svmqp.nu_svr(X, np.sin(np.arange(30)), C=0.01))
     assert s.fitted == pytest.approx(np.sin(np.arange(30)), abs=1e-9)
+
+
+@pytest.mark.parametrize("build", [svmqp.logistic, partial(svmqp.c_svm, loss="squared_hinge")])
+def test_rough_hessians_on_the_way_leave_the_same_optimum(monkeypatch, build):
+    model = build(*blobs(2500, 0.1, 110))
+    w = svmqp.solve(model).w
+    monkeypatch.setattr("svmqp.engines.newton.ROUGH_STEPS", 0)
+    assert w == pytest.approx(svmqp.solve(model).w, abs=1e-9)

@@ -1,4 +1,5 @@
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from scipy import sparse
 import svmqp
 from svmqp.box import ComputedGram, Coordinates
 from svmqp.box.combinations import Combinations, Extended
-from svmqp.box.kept import KeptRows, KeptTriangle
+from svmqp.box.kept import Among, KeptRows, KeptTriangle
 from svmqp.engines.kernel import decomposition, free_step
 from svmqp.engines.kernel.variables import Variables
 from svmqp.kernels import RBF, Polynomial
@@ -50,6 +51,15 @@ def test_kept_values_are_the_gram_matrixs_however_many_fit(kind, name, memory):
     assert kept.bytes_used <= memory
 
 
+@pytest.mark.parametrize("name", SPACES)
+def test_a_triangle_among_some_points_is_their_gram_matrix(name):
+    space, points = SPACES[name](), np.arange(0, 900, 2)
+    K, w = space.gram(points), np.random.default_rng(1).normal(size=450)
+    for some in (KeptTriangle(Among(space, points), 10**8), Among(KeptRows(space, 10**8), points)):
+        np.testing.assert_allclose(some.scores(w), K @ w, atol=1e-9)
+        np.testing.assert_allclose(some.gram(np.arange(9)), K[:9, :9], atol=1e-11)
+
+
 def count_calls(monkeypatch, owner, name):
     calls, honest = [], getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or honest(*given))
@@ -71,6 +81,19 @@ def test_working_sets_take_over_if_conjugate_gradients_are_slow(monkeypatch):
     monkeypatch.setattr(decomposition, "NEARLY_ALL", 0)
     steps = count_calls(monkeypatch, decomposition, "conjugate_step")
     assert svmqp.SVC(C=100).fit(*blobs(2000, 0.3)).certificates_[0].ok and 0 < len(steps) < 20
+
+
+@pytest.mark.parametrize(
+    "build", [svmqp.c_svm, svmqp.svr, partial(svmqp.c_svm, loss="squared_hinge")]
+)
+def test_conjugate_gradients_finish_many_free_variables_with_the_same_answer(monkeypatch, build):
+    monkeypatch.setattr(decomposition, "NEARLY_ALL", 2)
+    model = build(*blobs(2200, 0.1, 60), kernel=RBF(1 / 30), C=10)
+    runs = count_calls(monkeypatch, decomposition, "solve_by_conjugate_steps")
+    finished = svmqp.solve(model).certificate.p
+    assert runs
+    monkeypatch.setattr(decomposition, "SETTLED", -1)
+    assert finished == pytest.approx(svmqp.solve(model).certificate.p, rel=2e-8)
 
 
 @pytest.mark.parametrize("apart", [0.02, 0.2])

@@ -46,6 +46,7 @@ def bounded(models):
 
 
 MODELS = {
+    "affine scaling": lambda: [svmqp.one_class(blobs(700, 0.1, 3)[0], nu=0.3)],
     "primal and dual": lambda: [*presets().values()],
     "constant": lambda: [svmqp.svr([0, 1, 2], [0, 0.02, 0.1])],
     "SMO": lambda: some([*HINGE, "hard", "squared_hinge"], 640, kernel=RBF(0.3)),

@@ -5,6 +5,7 @@ from math import isqrt
 
 import numpy as np
 
+from svmqp.arrays import Array
 from svmqp.box import Space
 
 LARGEST = 9000  # a larger working set has Newton steps that take many seconds
@@ -20,6 +21,7 @@ LEAST_KEPT = 0.05  # of the rows; fewer save too little
 FIXED_COST, READING_COST = 15, 7
 SWEEPS_PER_DIGIT = 3  # over the whole Gram matrix, by working sets that are too small for all
 MAX_PRODUCTS_PER_DIGIT = 40
+ROUNDS_AHEAD = 4
 
 
 class Cache:
@@ -64,6 +66,29 @@ class Cache:
         saving = triangle.share_kept * (1 - READING_COST / (FIXED_COST + self.own.entry_cost))
         self.products_per_digit = min(SWEEPS_PER_DIGIT * 2 / (1 - saving), MAX_PRODUCTS_PER_DIGIT)
         return True
+
+    def grow(self, used: int, new: int) -> None:
+        """Change to the triangle if, at this rate, the rows in use will outgrow those kept."""
+        from svmqp.box.kept import KeptRows
+
+        if not self.gains_from_triangle or not isinstance(self.space, KeptRows):
+            return
+        if self.space.capacity < min(used + ROUNDS_AHEAD * new, len(self.own)):
+            self.space = self.own  # which frees the rows first
+            self.keep_triangle()
+
+    def triangle_among(self, points: Array) -> Space | None:
+        """One that keeps all their values, in the place of the kept rows if it must."""
+        from svmqp.box.kept import SQUARE_TILE, Among, KeptTriangle
+
+        if isinstance(self.space, KeptTriangle) and self.space.share_kept == 1:
+            return Among(self.space, points)
+        needed = 4 * len(points) * (len(points) + SQUARE_TILE)
+        if needed > self.memory or not self.own.entry_cost:
+            return None
+        if needed > self.bytes_left:
+            self.space = self.own
+        return KeptTriangle(Among(self.own, points), needed)
 
     def drop_unless_costly(self) -> None:
         if not self._is_costly:

@@ -1,15 +1,37 @@
 """A step on thousands of variables at once, which beats SMO if their Gram matrix is near diagonal.
 
-Method: conjugate gradients within each group's total, and then a projection onto the bounds.
+Method: conjugate gradients within each group's total, and then a projection onto the bounds. They
+take the form of conjugate residuals (Stiefel), whose steady fall soon shows if they are quick.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from svmqp.arrays import Array
-from svmqp.box import SignedDual
+from svmqp.arrays import Array, ratio
+from svmqp.box import Box, SignedDual
 from svmqp.engines.kernel.violations import Violations
+
+MAX_DIGITS = 16
+HEAD_START = 3  # on the squared gradient, since the first iterations go to a few large eigenvalues
+DIAGONAL_FLOOR = 0.01  # of the mean, so that a row near the origin takes no huge step
+
+
+def solve_by_conjugate_steps(
+    box: Box, beta: Array, r: Array, tol: float, patience: float
+) -> tuple[Array, int, bool]:
+    """β, the products taken, and whether they stayed quick until the violation was within `tol`."""
+    signed, everything, products, is_quick = SignedDual(box), np.arange(len(box)), 0, True
+
+    def times(change: Array) -> Array:
+        nonlocal products
+        products += 1
+        return signed.hessian_times(change, box.space)
+
+    while is_quick and (v := Violations.of(signed, beta, everything, r)).widest > tol:
+        beta, r, is_quick = conjugate_step(signed, beta, v, times, tol, patience)
+        is_quick &= products < MAX_DIGITS * patience
+    return beta, products, is_quick
 
 
 def conjugate_step(
@@ -25,25 +47,27 @@ def conjugate_step(
     `times` multiplies by the Hessian. The step ends when the bounds would undo more than the last
     iteration did, since going on would refine an answer with the wrong roles.
     """
-    box, moves = signed.box, v.is_free | (v.each > 0)
-    groups, aim, r = len(box.totals), beta.copy(), v.r.copy()
-    gradient = direction = centred(r, moves, v.group, groups)
-    size = gradient @ gradient
-    allowed, is_quick, is_over = size * 10, True, False
+    box, groups, aim, r = signed.box, len(signed.box.totals), beta.copy(), v.r.copy()
+    diagonal = box.per_variable(box.space.diagonal) + signed.ridge
+    diagonal = diagonal + DIAGONAL_FLOOR * (diagonal.mean() or 1)
+    weights = (v.is_free | (v.each > 0)) / diagonal
+    scaled = centred(r, weights, v.group, groups)  # the gradient, over the Hessian's diagonal
+    direction, drop, curvature = np.zeros(len(r)), np.zeros(len(r)), np.inf
+    allowed, is_quick, is_over = HEAD_START * (scaled * diagonal) @ scaled, True, False
     while is_quick and not is_over:
-        drop = times(direction)
-        if not (curvature := direction @ drop) > 0:
+        product, before = times(scaled), curvature
+        if not (curvature := float(scaled @ product)) > 0:
             return beta, v.r, False
-        move = size / curvature * direction
-        aim, r = aim + move, r - size / curvature * drop
-        gradient, before = centred(r, moves, v.group, groups), size
-        size, allowed = gradient @ gradient, allowed * 0.01 ** (1 / patience)
-        direction = gradient + size / before * direction
+        kept = curvature / before
+        direction, drop = scaled + kept * direction, product + kept * drop
+        scaled_drop = centred(drop, weights, v.group, groups)
+        length = curvature / ((scaled_drop * diagonal) @ scaled_drop)
+        move = length * direction
+        aim, r, scaled = aim + move, r - length * drop, scaled - length * scaled_drop
+        gradient, allowed = scaled * diagonal, allowed * 0.01 ** (1 / patience)
         excess = aim - np.clip(aim, signed.low, signed.high)
-        is_quick, is_over = (
-            size <= allowed,
-            np.ptp(gradient) <= tol or excess @ excess > move @ move,
-        )
+        is_quick = bool(gradient @ scaled <= allowed)
+        is_over = bool(np.ptp(gradient) <= tol or excess @ excess > move @ move)
     if excess.any():
         inside = box.sign * box.repaired(box.sign * aim)
         aim, r = inside, r - times(inside - aim)
@@ -52,8 +76,8 @@ def conjugate_step(
     return (aim, r, is_quick) if is_gain else (beta, v.r, False)
 
 
-def centred(r: Array, moves: Array, group: Array, groups: int) -> Array:
-    """r where it moves, less each group's mean, which a change within the totals does not feel."""
-    means = np.bincount(group, r * moves) / np.maximum(np.bincount(group, moves), 1)
+def centred(r: Array, weights: Array, group: Array, groups: int) -> Array:
+    """r less each group's mean, which a change within the totals does not feel, and weighted."""
+    means = ratio(np.bincount(group, r * weights), np.bincount(group, weights))
     means[groups:] = 0
-    return (r - means[group]) * moves
+    return (r - means[group]) * weights

@@ -2,8 +2,8 @@
 
 Each round solves the problem on the free variables and the worst violators, and then updates the
 gradient. Shrinking leaves out the variables far from their margins until the others have settled.
-If the first round leaves nearly all its variables free, conjugate gradients take over for as long
-as they are quicker.
+Conjugate gradients take over, for as long as they are quicker, if the first round leaves nearly all
+its variables free, or once many free variables have stopped changing roles.
 
 Method: working sets with shrinking (Joachims), each solved by SMO (Platt) with second-order
 selection (Fan, Chen and Lin).
@@ -22,8 +22,8 @@ from svmqp.arrays import EPS, Array
 from svmqp.box import Box, Coordinates, Logistic, SignedDual, postprocess
 from svmqp.box.signed import SMALLEST_VIOLATION
 from svmqp.engines.engine import Answers, box_engine
-from svmqp.engines.kernel.cache import JOINING, Cache
-from svmqp.engines.kernel.conjugate import conjugate_step
+from svmqp.engines.kernel.cache import JOINING, MAX_PRODUCTS_PER_DIGIT, SMALL, Cache
+from svmqp.engines.kernel.conjugate import MAX_DIGITS, conjugate_step, solve_by_conjugate_steps
 from svmqp.engines.kernel.violations import Violations
 from svmqp.engines.kernel.working_set import WorkingSet
 from svmqp.engines.newton_system import MAX_FACTORED, can_factor
@@ -39,6 +39,11 @@ SWAMPED = 1e-4  # of a margin: a rounding error at which the steps no longer mea
 PATIENCE = 60  # rounds without progress
 NEARLY_ALL = 0.8  # of the first working set; if these end up in use, every point will be needed
 MOSTLY = 0.6  # of the support vectors; if these are free, few will be dropped later
+SETTLED = 0.15  # of the free variables; if fewer others violate, the roles are nearly known
+NEAR = 0.2  # of the violation: a variable this near to violating may yet become free
+TIGHTER = 20  # digits are cheap by conjugate gradients, and a large C needs more of them
+RETRY_FACTOR = 0.01  # if they were slow, they get another turn once the violation has fallen so
+REGRESSION_SAMPLE = 0.1  # of a target; a looser first round would not show which rows are used
 WIDE = 200  # features, past which dense rows are quicker through their Gram matrix
 # Unless they need more than these, past which the interior-point method is the quicker.
 SUPPORT_PER_FEATURE, STEPS_PER_ROW = 2, 50
@@ -50,6 +55,7 @@ class Decomposition:
         self.box, self.options, self.signed = box, options, SignedDual(box)
         self.beta, self.steps, self.max_support = self.signed.start(), 0, max_support
         self.cache, self.everything = Cache(box.space, options.memory), np.arange(len(box))
+        self.finish_below = np.inf  # the violation at which conjugate gradients may try to finish
         self.is_conjugate = False  # whether the next round is by conjugate gradients
 
     @cached_property
@@ -110,12 +116,7 @@ class Decomposition:
         return self.box.target - (self._times(self.beta) if self.beta.any() else 0)
 
     def _times(self, change: Array, variables: Array | None = None) -> Array:
-        """The Hessian times a change in β, at all variables or at some."""
-        box, space, ridge = self.box, self.cache.space, self.signed.ridge
-        w = space.combine(box.beta(box.sign * change))
-        if variables is None:
-            return box.per_variable(space.scores(w)) + ridge * change
-        return space.scores(w, box.rows_of(variables)) + (ridge * change)[variables]
+        return self.signed.hessian_times(change, self.cache.space, variables)
 
     def _is_exhausted(self) -> bool:
         """Out of steps, or so large that rounding swamps the margins, as if there is no optimum."""
@@ -125,15 +126,38 @@ class Decomposition:
     def _round(self, v: Violations, tol: float) -> Array:
         """Solve on a working set, and return the active variables' gradient."""
         is_first, before = not self.steps, self.beta.copy()
-        chosen = self._choose(v)
-        variables = v.active[chosen]
-        goal = max(self._goal(v, chosen), tol / 2)
-        self._solve(variables, v.r[chosen], goal, 50 * len(variables))
-        if is_first:
-            self._choose_cache(v.active[chosen & (v.each > 0)])
+        if not self._finish_the_free(v, tol):
+            chosen = self._choose(v)
+            variables = v.active[chosen]
+            goal = max(self._goal(v, chosen), tol / 2)
+            self._solve(variables, v.r[chosen], goal, 50 * len(variables))
+            if is_first:
+                self._choose_cache(v.active[chosen & (v.each > 0)])
+            is_used = self.beta != 0
+            self.cache.grow(is_used.sum(), is_used[before == 0].sum())
         if len(v.r) == len(self.box) and self.cache.space is self.box.space:
             return self._gradient()  # which the space remembers, for the certificate
         return v.r - self._times(self.beta - before, v.active if len(v.r) < len(self.box) else None)
+
+    def _finish_the_free(self, v: Violations, tol: float) -> bool:
+        """Once many variables are free and stay so, conjugate gradients find their digits."""
+        box, joining = self.box, np.count_nonzero((v.each > 0) & ~v.is_free)
+        if v.widest > self.finish_below or v.free <= SMALL or joining > SETTLED * v.free:
+            return False
+        chosen = v.is_free | (v.each > -v.widest * NEAR)
+        variables = v.active[chosen]
+        points, row = np.unique(box.rows_of(variables), return_inverse=True)
+        if len(points) <= SMALL or (space := self.cache.triangle_among(points)) is None:
+            return False
+        beta = self.beta[variables]
+        patience = min(MAX_PRODUCTS_PER_DIGIT, (self.options.max_steps - self.steps) / MAX_DIGITS)
+        part = replace(box.among(variables, beta), space=space, row=row)
+        self.beta[variables], products, is_quick = solve_by_conjugate_steps(
+            part, beta, v.r[chosen], tol / TIGHTER, patience
+        )
+        self.steps += products
+        self.finish_below = np.inf if is_quick else v.widest * RETRY_FACTOR
+        return True
 
     def _goal(self, v: Violations, chosen: Array) -> float:
         """A round ends once those left out are the worst, and a share of the violation is left."""
@@ -142,6 +166,9 @@ class Decomposition:
         # A tight solve is wasted if the support vectors will change, unless a round costs more.
         if v.free > MOSTLY * np.count_nonzero(self.beta) or (self.cache.is_dear and self.steps):
             share = min(share, 0.1 if v.free <= size else 0.02)
+        if self.box.is_regression and not self.steps:
+            share = min(share, REGRESSION_SAMPLE * self.signed.unit / v.widest)
+            return max(share, MAX_REDUCTION) * v.widest
         left_out = v.each[~chosen].max(initial=0)
         return max(min(left_out, share * v.widest), MAX_REDUCTION * v.widest)
 
@@ -169,9 +196,9 @@ class Decomposition:
 
     def _choose_cache(self, first: Array) -> None:
         """The first working set is a sample, which shows whether every point will be needed."""
-        alpha = self.alpha[first]
+        alpha, points = self.alpha[first], len(np.unique(self.box.rows_of(first)))
         used, free = (
-            np.sum(mask) / max(len(first), 1)
+            np.sum(mask) / max(points, 1)
             for mask in (alpha > 0, (alpha > 0) & (alpha < self.box.cap[first]))
         )
         is_promising = used > NEARLY_ALL and (
