@@ -57,6 +57,7 @@ class Decomposition:
         self.cache, self.everything = Cache(box.space, options.memory), np.arange(len(box))
         self.finish_below = np.inf  # the violation at which conjugate gradients may try to finish
         self.is_conjugate = False  # whether the next round is by conjugate gradients
+        self.products = 0  # in such rounds, which are given up if the bounds keep undoing them
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -212,12 +213,12 @@ class Decomposition:
 
     def _conjugate_round(self, v: Violations, tol: float) -> Array:
         def times(change: Array) -> Array:
-            self.steps += 1
+            self.steps, self.products = self.steps + 1, self.products + 1
             return self._times(change)
 
-        self.beta, r, self.is_conjugate = conjugate_step(
-            self.signed, self.beta, v, times, tol, self.cache.products_per_digit
-        )
+        patience = self.cache.products_per_digit
+        self.beta, r, is_quick = conjugate_step(self.signed, self.beta, v, times, tol, patience)
+        self.is_conjugate = is_quick and self.products < MAX_DIGITS * patience
         if not self.is_conjugate:
             self.cache.drop_unless_costly()
         return r
