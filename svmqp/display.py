@@ -15,6 +15,7 @@ from tabulate import tabulate
 
 from svmqp.arrays import Array
 from svmqp.errors import listing
+from svmqp.spelling import encodable
 
 WIDTH = 100
 MAX_LISTED = 15  # rows in a table that could run on
@@ -24,6 +25,10 @@ CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]
 
 def printable(text: object) -> str:
     return CONTROL.sub(lambda match: repr(match[0])[1:-1], str(text))
+
+
+def for_terminal(text: object) -> str:
+    return encodable(printable(text))
 
 
 def point(values: Array) -> str:
@@ -51,7 +56,7 @@ class Paragraph:
     strong: bool = False
 
     def text(self) -> str:
-        return textwrap.fill(printable(self.words), WIDTH, break_on_hyphens=False)
+        return textwrap.fill(for_terminal(self.words), WIDTH, break_on_hyphens=False)
 
     def html(self) -> str:
         words = escape(printable(self.words))
@@ -64,8 +69,8 @@ class Table:
     header: Sequence[str] = ()
 
     def text(self) -> str:
-        rows = [[printable(cell) for cell in row] for row in self.rows]
-        header = [printable(cell) for cell in self.header]
+        rows = [[for_terminal(cell) for cell in row] for row in self.rows]
+        header = [for_terminal(cell) for cell in self.header]
         table = tabulate(rows, header, "simple" if header else "plain", disable_numparse=True)
         return "\n" + textwrap.indent(table, "  ") + "\n"
 
@@ -82,7 +87,9 @@ class Table:
 
 
 def text_of(blocks: Sequence[Block]) -> str:
-    return re.sub("\n{3,}", "\n\n", "\n".join(block.text() for block in blocks)).strip("\n")
+    return re.sub("\n{3,}", "\n\n", encodable("\n".join(block.text() for block in blocks))).strip(
+        "\n"
+    )
 
 
 def html_of(blocks: Sequence[Block]) -> str:

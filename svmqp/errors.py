@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from svmqp.spelling import encodable
+
 if TYPE_CHECKING:  # the command's --help imports this module, and must not wait for NumPy
     from svmqp.arrays import Array
 
@@ -41,6 +43,12 @@ class SvmqpError(Exception):
     ...     print(error)
     y has only one class, 'a'. A classifier needs two.
     """
+
+    def __str__(self) -> str:
+        return encodable(self._message())
+
+    def _message(self) -> str:
+        return super().__str__()
 
 
 class InputError(SvmqpError, ValueError):
@@ -93,7 +101,7 @@ class IndefiniteKernelError(InputError):
         super().__init__(eigenvalue)
         self.eigenvalue = eigenvalue
 
-    def __str__(self) -> str:
+    def _message(self) -> str:
         return (
             f"The Gram matrix is indefinite, with the eigenvalue {self.eigenvalue:.3g}, so this is "
             'not a kernel on these rows. Choose another, or pass indefinite="clip" beside it '
@@ -129,7 +137,7 @@ class NotSeparableError(InputError):
         self.negative, self.positive = negative, positive
         self.lines: Array | None = None
 
-    def __str__(self) -> str:
+    def _message(self) -> str:
         rows = f"{name_rows(self.negative, self.lines)} and {name_rows(self.positive, self.lines)}"
         if self.point is None:
             return (

@@ -1,19 +1,55 @@
 """Numba's settings, and the few primitives that the compiled loops need and it lacks."""
 
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 from llvmlite import binding, ir
-from numba import njit, types
+from numba import config, njit, types
 from numba.extending import get_cython_function_address, intrinsic
 
 from svmqp.arrays import Array
 
 LAPACK = "scipy.linalg.cython_lapack"
 
+
+def _compiler(**options: Any) -> Callable[[Callable], Any]:
+    """Numba caches beside the source or in the user's cache, and raises if it can do neither."""
+
+    def compile_lazily(function: Callable) -> Any:
+        usual = config.CACHE_DIR
+        for find_folder in (lambda: usual, _private_folder):
+            try:
+                config.CACHE_DIR = find_folder()
+                return njit(cache=True, nogil=True, **options)(function)
+            except (RuntimeError, OSError):
+                continue
+            finally:
+                config.CACHE_DIR = usual
+        return njit(nogil=True, **options)(function)
+
+    return compile_lazily
+
+
+def _private_folder() -> str:
+    """A cache holds code, so nobody else may be able to write to it. On Windows nobody can."""
+    user = os.getuid() if hasattr(os, "getuid") else None
+    folder = Path(tempfile.gettempdir(), f"svmqp-cache-{user or 0}")
+    folder.mkdir(0o700, exist_ok=True)
+    found = folder.lstat()
+    if user is not None and (found.st_uid != user or found.st_mode & 0o077):
+        raise PermissionError(folder)
+    return str(folder)
+
+
 # Fused multiply-adds are allowed, but not reordering: the rounding tricks below depend on it.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+compiled = _compiler(error_model="numpy", fastmath={"contract"})
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@_compiler(fastmath={"contract", "reassoc"})
 def dot(u: Array, v: Array, count: int) -> float:
     """Over the first `count` entries, in whichever order vectorises."""
     total = 0.0

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -14,7 +14,12 @@ Item = TypeVar("Item")
 Done = TypeVar("Done")
 _worker = threading.local()
 _lock = threading.Lock()
-_limits: list = []  # one entry for each caller inside `own_threads`; the first restores BLAS
+_limits: list["Held"] = []  # an entry for each caller inside `own_threads`; the last restores BLAS
+
+
+class Held(NamedTuple):
+    cores: int  # that BLAS had
+    limit: Any
 
 
 class Stopped(Exception):
@@ -28,10 +33,25 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-@cache
 def _cores() -> int:
-    """As many as BLAS was allowed, which respects OMP_NUM_THREADS and joblib's limits."""
-    return max([1, *(library["num_threads"] for library in _blas().info())])
+    """As many as BLAS is allowed, which respects OMP_NUM_THREADS, joblib and threadpoolctl."""
+    if held := _limits[:1]:
+        return held[0].cores
+    allowed = [library.num_threads for library in _blas().lib_controllers]
+    return max(filter(None, allowed), default=0) or _cores_of_process()
+
+
+@cache
+def _cpu_count() -> int:
+    from joblib import cpu_count  # which knows a container's quota
+
+    return cpu_count()
+
+
+def _cores_of_process() -> int:
+    """For a BLAS that cannot be asked, such as Apple's."""
+    settings = (os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"))
+    return min([_cpu_count(), *(int(n) or 1 for n in settings if n.isdecimal())])
 
 
 def available() -> int:
@@ -42,14 +62,14 @@ def available() -> int:
 def own_threads() -> Iterator[None]:
     """Hold BLAS to one thread. Its idle threads spin, and would halve the speed of ours."""
     with _lock:
-        _cores()
-        _limits.append(None if _limits else _blas().limit(limits=1))
+        _limits.append(_limits[0] if _limits else Held(_cores(), _blas().limit(limits=1)))
     try:
         yield
     finally:
         with _lock:
-            if limit := _limits.pop():
-                limit.restore_original_limits()
+            if len(_limits) == 1:
+                _limits[0].limit.restore_original_limits()
+            _limits.pop()
 
 
 def stop_if_asked() -> None:
@@ -59,7 +79,7 @@ def stop_if_asked() -> None:
 
 @cache
 def _helpers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_cores() - 1, "svmqp")
+    return ThreadPoolExecutor(os.cpu_count(), "svmqp")  # which starts a thread only if none is idle
 
 
 if hasattr(os, "register_at_fork"):  # a child process inherits no threads

@@ -2,10 +2,11 @@ import threading
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 import svmqp
 from svmqp import threads
+from svmqp.threads import _cores as real_cores
 from tests.support import blobs
 
 
@@ -51,3 +52,18 @@ def test_the_pool_changes_no_answer(monkeypatch):
     pooled = svmqp.SVC().fit(X, labels).decision_function(X)
     monkeypatch.setattr(threads, "_cores", lambda: 1)
     assert svmqp.SVC().fit(X, labels).decision_function(X) == pytest.approx(pooled, abs=1e-5)
+
+
+def test_each_fit_takes_the_cores_that_are_allowed_then():
+    for allowed in (1, 2, 1):
+        with threadpool_limits(allowed, "blas"):
+            assert real_cores() == allowed
+
+
+def test_a_blas_that_cannot_be_asked_leaves_all_cores(monkeypatch):
+    monkeypatch.setattr(threads, "_blas", lambda: ThreadpoolController().select(user_api="none"))
+    monkeypatch.setattr(threads, "_cpu_count", lambda: 8)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert real_cores() == 8
+    monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", "3")
+    assert real_cores() == 3

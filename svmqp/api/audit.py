@@ -46,7 +46,8 @@ def audit(
     model : Model or cvxpy.Problem
         The problem that the answer is meant to solve.
     fitted : estimator, optional
-        A fitted SVC, NuSVC, SVR, NuSVR or OneClassSVM, in place of the numbers.
+        A fitted SVC, NuSVC, SVR, NuSVR or OneClassSVM, or a linear model such as LinearSVC, in
+        place of the numbers.
     w, b, xi, alpha, mu : array_like, optional
         Any of the primal variables and the multipliers.
     tol : float, optional

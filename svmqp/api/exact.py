@@ -31,6 +31,7 @@ from svmqp.engines.rational import (
 from svmqp.engines.table import best_result
 from svmqp.errors import InputError, NotCertifiedError
 from svmqp.kernels.functions import Linear, Polynomial, Precomputed
+from svmqp.kernels.gram import anchored
 from svmqp.models import Model, Preset, as_model
 from svmqp.results import Fractions, Proof, Result, Solution, result_of
 
@@ -140,12 +141,15 @@ def _space(model: Preset) -> Space:
     if isinstance(kernel, Polynomial):
         K = (product(X, X.T) * rational(kernel.gamma) + rational(kernel.coef0)) ** kernel.degree
     if not kernel.definite:
-        values = np.linalg.eigvalsh(K.astype(float))
+        tested = anchored(K) if model.embedding.is_anchored else K
+        values = np.linalg.eigvalsh(tested.astype(float))
         plainly = values[0] > PLAINLY_DEFINITE * values[-1]
         rank = int(np.count_nonzero(values > ZERO_EIGENVALUE * values[-1])) * (not plainly)
         what = "Proving the kernel definite takes {} equations"
         limits.require(rank, limits.EXACT_EQUATIONS, what, USE_CHECK)
-        if (K != K.T).any() or not (plainly or (_is_short(K, rank) and is_semidefinite(K))):
+        if (K != K.T).any() or not (
+            plainly or (_is_short(tested, rank) and is_semidefinite(tested))
+        ):
             raise InputError(
                 "As exact decimals the Gram matrix is not positive semidefinite, though rounding "
                 "may be the only cause. Give its entries as Fractions, or name the kernel."

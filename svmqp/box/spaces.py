@@ -25,6 +25,10 @@ class Space(ABC):
         """The multiplications behind an entry of the Gram matrix, or 0 if none is worth keeping."""
         return 0
 
+    def at_origin(self, w: Array) -> float:
+        """What the scores of w lack, because the rows were moved nearer to the origin."""
+        return 0.0
+
     @abstractmethod
     def __len__(self) -> int:
         """The number of rows."""
@@ -76,6 +80,9 @@ class Coordinates(Space):
 
     def __len__(self) -> int:
         return self.X.shape[0]
+
+    def at_origin(self, w: Array) -> float:
+        return float(self.centre @ w)
 
     def _at(self, rows: Array | None) -> Matrix:
         return self.X if rows is None else passes.taken(self.X, rows)
@@ -145,14 +152,21 @@ class Implicit(Space):
 
 
 class StoredGram(Implicit):
-    """A whole Gram matrix. `clipped` holds the eigenvectors that a repair took out of it."""
+    """A whole Gram matrix, perhaps after one of two repairs.
 
-    def __init__(self, K: Array, clipped: Array | None = None) -> None:
-        self.K, self.clipped = K, clipped
+    `clipped` holds the eigenvectors that were taken out of it. If the first point was made the
+    origin, `anchor` holds k(x₀, xⱼ) − k(x₀, x₀).
+    """
+
+    def __init__(self, K: Array, clipped: Array | None = None, anchor: Array | None = None) -> None:
+        self.K, self.clipped, self.anchor = K, clipped, anchor
 
     @cached_property
     def diagonal(self) -> Array:
         return np.abs(self.K.diagonal())
+
+    def at_origin(self, w: Array) -> float:
+        return 0.0 if self.anchor is None else float(self.anchor @ w)
 
     def scores(self, w: Array, rows: Array | None = None) -> Array:
         return (self.K if rows is None else self.K[rows]) @ w

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import svmqp
-from svmqp.cli.options import Name, connected, label_option, model_options, prepare
+from svmqp.cli.options import (
+    FILE_OPTIONS,
+    OPTIONS,
+    Name,
+    connected,
+    encoding_option,
+    loaded,
+    prepare,
+    with_options,
+)
 from svmqp.cli.output import finish, json_option, require_writable
 from svmqp.errors import InputError, NotCertifiedError, NotSeparableError
 
@@ -17,6 +26,7 @@ if TYPE_CHECKING:  # --help must not wait for the numerical libraries
     from svmqp import Dataset, Proof, Result, Solution
     from svmqp.display import Block
 
+model_options = with_options(OPTIONS)
 html_option = click.option("--html", metavar="FILE", help="Also write a report to hand out.")
 
 
@@ -32,8 +42,8 @@ def check(
 ) -> None:
     """Solve the primal and the dual, and prove that they meet.
 
-    DATA is a table, a LIBSVM file, or a built-in set: breast_cancer (the default), diabetes,
-    digits, iris or wine.
+    DATA is a table, a LIBSVM, ARFF, .mat or .npz file, or a built-in set: breast_cancer (the
+    default), diabetes, digits, iris or wine.
     """
     require_writable("--html", html, data)
     if exact and (solver or options["tol"] is not None):
@@ -86,7 +96,9 @@ def solve(
     if scheduler:
         click.get_current_context().with_resource(connected(scheduler, data))
     job = prepare(data, options)
-    new = job.read if test is None else svmqp.load(test, like=job.read)
+    new = (
+        job.read if test is None else svmqp.load(test, like=job.read, encoding=options["encoding"])
+    )
     try:
         with rows_named_as_lines(job.data):
             solution = svmqp.solve(job.model, tol=options["tol"])
@@ -112,9 +124,15 @@ def solve(
 @click.option(
     "--label", metavar="COLUMN", help="The labels' column, if the model does not know it."
 )
+@encoding_option
 @json_option
 def predict(
-    file: str, data: str, predictions: str | None, label: str | None, as_json: bool
+    file: str,
+    data: str,
+    predictions: str | None,
+    label: str | None,
+    encoding: str | None,
+    as_json: bool,
 ) -> None:
     """Predict the rows of DATA with the model in FILE, which solve --save wrote.
 
@@ -124,9 +142,9 @@ def predict(
 
     require_writable("--predictions", predictions, data, file)
     predictor = svmqp.load_model(file)
-    read = svmqp.load(data, label, like=predictor)
+    read = svmqp.load(data, label, like=predictor, encoding=encoding)
     has_gaps = read.y is not None and any("missing values" in note for note in read.notes)
-    every_row = svmqp.load(data, False, like=predictor) if has_gaps else read
+    every_row = svmqp.load(data, False, like=predictor, encoding=encoding) if has_gaps else read
     fields, blocks = scored(predictor, read, predictions, every_row)
     about, first = origin(predictor)
     finish(True, as_json, lambda: {"ok": True, **about, **fields}, first + blocks)
@@ -140,7 +158,14 @@ def predict(
 @click.option(
     "--tol", type=float, default=1e-6, show_default=True, help="The largest gap to accept."
 )
-@label_option
+@click.option(
+    "--weight",
+    type=(float, float),
+    multiple=True,
+    metavar="LABEL W",
+    help="A -w that svm-train was given.  [default: inferred]",
+)
+@with_options(FILE_OPTIONS)
 @html_option
 @json_option
 def audit(
@@ -149,21 +174,24 @@ def audit(
     C: float | None,
     epsilon: float | None,
     tol: float,
-    label: str | None,
+    weight: tuple[tuple[float, float], ...],
     html: str | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Judge a C-SVC or ε-SVR MODEL file that LIBSVM's svm-train wrote for DATA."""
     from svmqp.api.audit import audit_each
-    from svmqp.interop.libsvm import read_answers
+    from svmqp.interop.libsvm import readings
 
     require_writable("--html", html, data, model)
-    read = svmqp.load(data, label)
+    read = loaded(data, options)
     if read.y is None:
         raise InputError("An audit needs the labels that the model was trained on.")
-    solved, answers, notes = read_answers(read, model, C, epsilon)
-    result = audit_each(solved, answers, tol)
-    result = replace(result, notes=(*result.notes, *notes))
+    results = []
+    for solved, answers, notes in readings(read, model, C, epsilon, dict(weight)):
+        result = audit_each(solved, answers, tol)
+        results.append(replace(result, notes=(*result.notes, *notes)))
+    result = min(results, key=lambda result: 0 if result.ok else result.error)
     if html:
         svmqp.report(result, html, data=read)
     _report(read, result, as_json)
@@ -193,7 +221,8 @@ def _report(
     def fields() -> dict[str, object]:
         found: dict[str, Any] = record(result, data.lines) | more[0]
         found["notes"] = [*data.notes, *found["notes"]]
-        return {"rows": data.X.shape[0], "features": data.X.shape[1]} | found
+        sizes = {"rows": data.X.shape[0], "features": data.X.shape[1]}
+        return sizes | {"label": data.label, "columns": data.columns} | found
 
     blocks = [] if as_json else describe(data) + describe(shown, data.lines) + more[1]
     finish(result.ok, as_json, fields, blocks)

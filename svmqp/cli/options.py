@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,7 @@ KERNELS = {
     "sigmoid": ("gamma", "coef0"),
     "precomputed": (),
 }
+FEW_CLASSES = 5
 SYNONYMS = {"polynomial": "poly", "gaussian": "rbf"}
 
 
@@ -52,11 +54,24 @@ def number(text: str) -> float | Fraction:
     return Fraction(text) if re.fullmatch(r"\d+/0*[1-9]\d*", text) else float(text)
 
 
-label_option = click.option(
-    "--label",
-    metavar="COLUMN",
-    help="The labels' column, by name or from 1, or none.  [default: the last]",
+def _columns_option(name: str, words: str) -> Callable:
+    return click.option(name, multiple=True, metavar="COLUMNS", help=words)
+
+
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="That of a text file.  [default: detected]"
 )
+FILE_OPTIONS = [
+    click.option(
+        "--label",
+        metavar="COLUMN",
+        help="The labels' column, by name or from 1, or none.  [default: the last]",
+    ),
+    _columns_option("--drop", "Leave these out. Separate names or positions with commas."),
+    _columns_option("--numeric", "Use these as numbers."),
+    _columns_option("--categorical", "Use these as words, exactly as they are typed."),
+    encoding_option,
+]
 OPTIONS = [
     click.option(
         "--model", type=Name(MODELS), default="c_svm", metavar="NAME", help=", ".join(MODELS)
@@ -68,9 +83,7 @@ OPTIONS = [
     click.option("--epsilon", type=number, help="Half the height of svr's tube.  [default: 0.1]"),
     click.option("--loss", type=Name(["hinge", "squared_hinge"]), help="The loss of c_svm."),
     click.option("--multiclass", type=Name(["ovo", "ovr"]), help="One-vs-one or one-vs-rest."),
-    click.option(
-        "--kernel", type=Name(KERNELS), default="linear", metavar="NAME", help=", ".join(KERNELS)
-    ),
+    click.option("--kernel", type=Name(KERNELS), metavar="NAME", help=", ".join(KERNELS)),
     click.option(
         "--gamma", type=float, help="The kernel's γ.  [default: 1/features, as in LIBSVM]"
     ),
@@ -83,16 +96,20 @@ OPTIONS = [
         default="refuse",
         help="What to do with negative eigenvalues.",
     ),
-    label_option,
+    *FILE_OPTIONS,
     click.option("--standardize", is_flag=True, help="Give each feature mean 0 and variance 1."),
     click.option("--tol", type=float, help="The largest relative gap to certify.  [default: 1e-8]"),
 ]
 
 
-def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(OPTIONS):
-        command = option(command)
-    return command
+def with_options(options: list[Callable]) -> Callable[[Callable], Callable]:
+    return lambda command: reduce(lambda so_far, option: option(so_far), options[::-1], command)
+
+
+def loaded(source: str, options: dict[str, Any]) -> "Dataset":
+    label = False if (options["label"] or "").lower() == "none" else options["label"]
+    others = {name: options[name] for name in ("drop", "numeric", "categorical", "encoding")}
+    return svmqp.load(source, label, **others)
 
 
 @dataclass(frozen=True)
@@ -110,8 +127,11 @@ def prepare(source: str, options: dict[str, Any]) -> Job:
     from svmqp.arrays import is_dask
     from svmqp.data.dataset import Named
 
-    label = options["label"]
-    read = svmqp.load(source, False if (label or "").lower() == "none" else label)
+    read = loaded(source, options)
+    usual = "linear" if read.serials is None else "precomputed"
+    options = options | {"kernel": options["kernel"] or usual}
+    if read.y is not None and not is_dask(read.X):
+        _require_fitting_labels(read, options)
     if options["standardize"] and options["kernel"] == "precomputed":
         raise InputError("--standardize does not apply to a precomputed kernel.")
     if is_dask(read.X) and (options["model"] != "c_svm" or options["kernel"] != "linear"):
@@ -123,6 +143,28 @@ def prepare(source: str, options: dict[str, Any]) -> Job:
         return Job(read, data, build(X, data.y, options))
     except InputError as error:  # how the file was read may be the cause
         raise InputError(" ".join([str(error), *read.notes])) from None
+
+
+def _require_fitting_labels(data: "Dataset", options: dict[str, Any]) -> None:
+    """Labels that do not suit the model are most often the wrong column."""
+    from svmqp.data import validate
+
+    count = len(data.y)
+    try:
+        if "svr" in options["model"] and data.y.dtype.kind == "U":
+            raise InputError(f"A regression needs numbers, and not words such as '{data.y[0]}'.")
+        if "multiclass" in MODELS[options["model"]]:
+            classes = len(validate.labels(data.y, count)[0])
+            if data.label and not options["label"] and classes > max(FEW_CLASSES, count / 2):
+                raise InputError(
+                    f"The {count:,} rows have {classes:,} different labels. If they are "
+                    "measurements, use --model svr."
+                )
+    except InputError as error:
+        column = f"The labels were taken from {data.label!r}; choose the column with --label."
+        raise type(error)(
+            " ".join([str(error), *[column] * bool(data.label), *data.notes])
+        ) from None
 
 
 def build(X: Any, y: Any, options: dict[str, Any]) -> "Model":

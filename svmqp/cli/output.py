@@ -2,9 +2,10 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -17,23 +18,42 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 class Commands(click.Group):
-    """Reports each of our errors as one message."""
+    """Reports each error as one message, except a library's under `python -X dev`."""
 
-    def invoke(self, ctx: click.Context) -> object:
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
             if hasattr(stream, "reconfigure"):  # a legacy code page has no α
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        with warnings.catch_warnings(action=None if sys.flags.dev_mode else "ignore"):
+            return super().main(*arguments, **keywords)
+
+    def invoke(self, ctx: click.Context) -> object:
         wants_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
-        except (SvmqpError, MemoryError) as error:
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
             from svmqp.display import printable
 
-            message = str(error) if isinstance(error, SvmqpError) else "Out of memory."
+            if sys.flags.dev_mode and not isinstance(error, SvmqpError):
+                raise
+            message = _in_words(error)
             click.echo(f"Error: {printable(message)}", err=True)
             if wants_json:
                 click.echo(json.dumps({"ok": False, "error": message}))
             ctx.exit(1 if isinstance(error, NotCertifiedError) else 2)
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, SvmqpError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory."
+    return (
+        f"svmqp stopped at an unexpected {type(error).__name__}: {str(error).rstrip('.')}. "
+        "To see where, run it with python -X dev -m svmqp."
+    )
 
 
 def finish(

@@ -1,94 +1,144 @@
 """Read one column's cells as numbers or as words."""
 
 import re
-import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from svmqp.data.tables import DECIMAL_COMMA, MISSING, NUMBER, THOUSANDS_COMMA
+from svmqp.data.choices import plain_form, plain_spelling
 from svmqp.errors import InputError, listing
 
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DATE = re.compile(
-    rf"(\d{{4}}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})\b|\d{{4}}-\d\d$|\d\d?:\d\d"
-    rf"|\d\d?\.?[- ]{MONTH}[- ]\d\d|{MONTH}[- ]\d\d?)",
-    re.IGNORECASE,
+MISSING = ["", "?", "NA", "N/A", "#N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "<NA>"]
+NUMBER = re.compile(
+    r"[+\-−]?[$€£]?(\d[\d.,'\s]*|[.,]\d+)([eE][+-]?\d+)?\s?[%€]?|[+-]?inf(inity)?", re.I
 )
-DATE_NAME = re.compile(r"(.*[\W_])?(date|day|datetime|timestamp)([\W_].*)?", re.IGNORECASE)
-THOUSANDS_POINT = r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?"
+# For each decimal mark, the numbers that have it or none. The other mark groups their thousands.
+WITH_MARK = {
+    mark: re.compile(
+        rf"\D?\D?(\d*|[1-9]\d{{0,2}}([{other}]\d{{3}})+)([{mark}]\d*)?(e.+|\s?[%€])?", re.I
+    )
+    for mark, other in (".,", ",.")
+}
+UNITS = {r"\s?%$": "e-2", r"\s?€$": "", r"[$€£](?=[\d.])": ""}
+SLIPS = 2, 0.1  # a spelling this rare, in rows or as a share of the usual one, is a slip
 
 
-def tidied(column: pd.Series) -> pd.Series:
-    """Numbers as they are, and anything else as text without padding."""
-    if column.dtype.kind in "iuf":
-        return column
-    text = column.astype("string").str.strip()
-    return text.mask(text.isin(MISSING))
+def is_number(cell: str) -> bool:
+    return NUMBER.fullmatch(cell) is not None
 
 
-def is_dates(column: pd.Series) -> bool:
-    if column.dtype.kind not in "iuf":
-        return column.head(200).str.match(DATE.pattern, case=False).mean() > 0.5
-    named_so = DATE_NAME.fullmatch(str(column.name)) is not None
-    return named_so and bool(column.between(19000101, 21001231).all() or (column > 1e8).all())
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """Those that some number proves: 2,5 and 1.234,5 have a decimal comma, and 1,234 may have."""
+    marked = (cell for cell in {*cells} if ("," in cell or "." in cell) and is_number(cell))
+    fitting = {"".join(m for m, form in WITH_MARK.items() if form.fullmatch(c)) for c in marked}
+    return fitting & {".", ","}
 
 
-def as_numbers(
-    column: pd.Series, decimal_comma: bool, *, must: bool = False, probe: bool = False
-) -> pd.Series | None:
-    """The column as floats, or None if it is mostly words. With `probe`, only say which."""
-    if column.dtype.kind in "iuf":
-        numbers = column.astype(float)
-    else:
-        text = column.dropna().astype(object)
-        if not must and 2 * text.head(1000).map(NUMBER.fullmatch).count() < min(len(text), 1000):
-            return None
-        if probe:
-            return column
-        numbers = _plain(text, decimal_comma).map(_float).astype(float)
-        _refuse(text, numbers.isna(), "is not a number. Correct it, or leave the cell empty")
-        numbers = numbers.reindex(column.index)
-    _refuse(column, np.isinf(numbers), "is infinite. Every value must be a finite number")
-    return numbers
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: pd.Series  # numbers, or else text without padding, by line; NaN where a cell is empty
+    marks: set[str]  # the decimal marks of the whole table
+    reread: Callable[[], pd.Series]  # as text, if the cells were parsed
+
+    @property
+    def is_parsed(self) -> bool:
+        return self.cells.dtype.kind in "iuf"
+
+    @cached_property
+    def present(self) -> pd.Series:
+        """The cells that are neither empty nor a sign for a missing value."""
+        cells = self.cells.dropna()
+        return cells if self.is_parsed else cells[~cells.isin(MISSING)]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether most cells are numbers, or most of many different values."""
+        if self.is_parsed:
+            return True
+        counts = self.present.head(1000).value_counts()
+        numbers = counts[[is_number(word) for word in counts.index]]
+        return bool(2 * numbers.sum() >= counts.sum() or 2 * len(numbers) > max(len(counts), 10))
+
+    def as_typed(self) -> pd.Series:
+        return tidied(self.reread()).reindex(self.cells.index).dropna()
+
+    def as_numbers(self, way_out: str) -> pd.Series:
+        self._refuse(self.numbers.isna(), f"is not a number. Correct it{way_out}")
+        self._refuse(np.isinf(self.numbers), "is infinite. Every value must be a finite number")
+        return self.numbers
+
+    @cached_property
+    def numbers(self) -> pd.Series:
+        """NaN stands for a word."""
+        if self.is_parsed or "," not in self.marks:
+            with suppress(ValueError):
+                return self.present.astype(float)
+        text = self.present.str.replace("−", "-")
+        text = text.str.replace(r"(?<=\d)['\s](?=\d{3}\b)", "", regex=True)
+        for unit, instead in UNITS.items():
+            if text[text.str.contains(r"\d")].str.count(unit).all():
+                text = text.str.replace(unit, instead, regex=True)
+        mark = self._decimal_mark(text)
+        plain = text.str.replace(".,".replace(mark, ""), "").str.replace(",", ".")
+        return plain.where(text.str.fullmatch(WITH_MARK[mark]), text).map(_float).astype(float)
+
+    def _decimal_mark(self, text: pd.Series) -> str:
+        """The column's own numbers decide, and else the table's."""
+        own = decimal_marks(text)
+        if len(own) > 1:
+            has_point = ~text.str.fullmatch(WITH_MARK[","])
+            self._refuse(has_point, "has a decimal point, among decimal commas")
+        if len(marks := own or self.marks) == 1:
+            return next(iter(marks))
+        unclear = text.str.contains("[.,]" if marks else ",") & text.str.fullmatch(WITH_MARK["."])
+        self._refuse(unclear, "may have a decimal comma or a thousands mark. Save it without")
+        return "."
+
+    def as_words(self, notes: list[str]) -> pd.Series:
+        """A spelling that differs from the usual one by a slip becomes that one."""
+        counts, usual, spelling = self.present.value_counts(), dict[str, str](), {}
+        for word, count in counts.items():
+            spelling[word] = to = usual.setdefault(plain_spelling(word), word)
+            most = min(max(SLIPS[0], SLIPS[1] * counts[to]), max(counts[to] - 1, 1))
+            if count > most and plain_form(word) != plain_form(to):
+                raise InputError(
+                    f"Column {self.name!r} has both {to!r} and {word!r} in many rows. If they "
+                    f"differ, give {self.option('categorical')}. If not, spell them alike."
+                )
+        if merged := [f"{word!r} as {to!r}" for word, to in spelling.items() if word != to]:
+            notes.append(f"In column {self.name!r}, read {listing(merged)}.")
+        return self.present.map(spelling)
+
+    def as_one_of(self, known: Collection[str]) -> pd.Series:
+        """Words as the training data spelled them, where it is clear which they are."""
+        alike: dict[str, list[str]] = {}
+        for word in known:
+            alike.setdefault(plain_spelling(word), []).append(word)
+        words = self.as_typed()
+        words = words[words.isin(known) | ~words.isin(MISSING)]
+        found = {word: alike.get(plain_spelling(word), []) for word in words.unique()}
+        return words.map({word: own[0] if len(own) == 1 else word for word, own in found.items()})
+
+    def option(self, name: str) -> str:
+        """The option as it is typed for this column."""
+        return f"--{name} {self.name if self.name.isidentifier() else repr(self.name)}"
+
+    def _refuse(self, bad: pd.Series, reason: str) -> None:
+        if bad.any():
+            line = bad.idxmax()
+            cell = str(self.cells[line])
+            raise InputError(f"Line {line}, column {self.name!r}: {cell!r} {reason}.")
 
 
-def plain_spelling(word: str) -> str:
-    """What is left of a word without its case, spacing, final stop and choice of Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", word).casefold().split()).removesuffix(".")
-
-
-def as_words(column: pd.Series, notes: list[str]) -> pd.Series:
-    """The column as text. Spellings that differ in case or spaces become the commonest one."""
-    text = column.astype("string").astype(object)
-    usual: dict[str, str] = {}
-    spelling = {
-        word: usual.setdefault(plain_spelling(word), word) for word in text.value_counts().index
-    }
-    if merged := [f"{word!r} as {to!r}" for word, to in spelling.items() if word != to]:
-        notes.append(f"In column {column.name!r}, read {listing(merged)}.")
-    return text.map(spelling).astype(object)
-
-
-def _plain(text: pd.Series, decimal_comma: bool) -> pd.Series:
-    """Numbers as Python writes them, where the marks in them have only one reading."""
-    text = text.str.replace("−", "-").str.replace(r"(?<=\d)['\s](?=\d{3}\b)", "", regex=True)
-    for unit in (r"\s?%$", r"\s?€$", r"[$€£](?=[\d.])"):
-        if text.str.count(unit).all():
-            text = text.str.replace(unit, "", regex=True)
-    grouped = text.str.fullmatch(THOUSANDS_COMMA.pattern)
-    if decimal_comma or (text.str.fullmatch(DECIMAL_COMMA.pattern) & ~grouped).any():
-        points = text.str.contains(".", regex=False)
-        if not points.any() or text.str.contains(",", regex=False).any():
-            has_groups = text.str.fullmatch(THOUSANDS_POINT)
-            _refuse(text, points & ~has_groups, "has a decimal point, among decimal commas")
-            return text.str.replace(".", "", regex=False).str.replace(",", ".", regex=False)
-        if text[points].str.fullmatch(THOUSANDS_POINT).all():
-            _refuse(text, points, "may have a decimal point or a thousands mark. Save it without")
-        return text
-    if not text.str.contains(r"\.|,\d{3},").any():
-        _refuse(text, grouped, "may have a decimal comma or a thousands mark. Save it without")
-    return text.mask(grouped, text.str.replace(",", "", regex=False))
+def tidied(cells: pd.Series) -> pd.Series:
+    """As text without padding, and NaN where that leaves nothing."""
+    text = cells.astype("string").str.strip().astype(object)
+    return text.where(text.notna() & ~text.isin([""]), np.nan)
 
 
 def _float(cell: str) -> float:
@@ -96,9 +146,3 @@ def _float(cell: str) -> float:
         return float(cell)
     except ValueError:
         return np.nan
-
-
-def _refuse(column: pd.Series, bad: pd.Series, reason: str) -> None:
-    if bad.any():
-        line = bad.idxmax()
-        raise InputError(f"Line {line}, column {column.name!r}: {str(column[line])!r} {reason}.")

@@ -1,189 +1,190 @@
 """Turn a table's columns into features and labels, and say what was done to each."""
 
 import re
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from svmqp import limits
 from svmqp.arrays import Array
-from svmqp.data.cells import as_numbers, as_words, is_dates, plain_spelling, tidied
-from svmqp.data.dataset import Dataset, Label, Layout, Schema, left_out, whole_if_possible
+from svmqp.data import meanings
+from svmqp.data.cells import Column, tidied
+from svmqp.data.choices import Choices, Chosen, named, plain_spelling
+from svmqp.data.dataset import Dataset, Layout, Schema, left_out, whole_if_possible
 from svmqp.data.tables import Table
 from svmqp.errors import InputError, listing
 
-IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?id|id[\W_].*|index|idx|row([\W_]?(no|num\w*))?|#|no\.?|point|sample|obs)|.*[a-z]I[dD]"
-)
 UNNAMED = re.compile(r"|Unnamed: [\d.]+")
-FEW_ROWS = 4  # in a smaller table, distinct values say nothing about a column
+
+Values = dict[str, pd.Series]  # floats or words, at the lines that have one
 
 
-def dataset(name: str, table: Table, label: Label, like: Layout | None) -> Dataset:
-    cells, notes = _named_columns(table)
+def dataset(name: str, table: Table, choices: Choices, like: Layout | None) -> Dataset:
+    columns, notes = _named_columns(table)
+    if meanings.ends_in_a_summary(columns.values()):
+        notes.append(f"Left out line {_lines(columns)[-1]}, which sums up the others.")
+        columns = {
+            n: replace(column, cells=column.cells.iloc[:-1]) for n, column in columns.items()
+        }
     if like is None:
-        schema, target = None, label_column(list(cells), label)
-        used = _feature_columns(cells, target, notes)
-    elif (schema := like.schema) is None:
-        raise InputError("It is a table, but the training data is not. Use one format for both.")
+        chosen = choices.among([*columns])
+        values, label = _as_chosen(columns, chosen, table, notes), chosen.label
+        may_be_classes = label not in chosen.numeric
     else:
-        cells, used = _aligned(cells, table.has_header, schema), list(schema.features)
-        target = schema.label if schema.label in cells and label is not False else None
-        if schema.label is None and label:
-            target = label_column(list(cells), label)
-        target = None if target is None or cells[target].isna().all() else target
-    needed = used + ([] if target is None else [target])
-    values = {column: _read(cells[column], table, schema, notes) for column in needed}
-    complete = np.logical_and.reduce([column.notna().to_numpy() for column in values.values()])
+        values, label = _as_in_training(columns, table.has_header, choices, like)
+        may_be_classes = False
+    every_line = _lines(columns)
+    gaps = {n: every_line.isin(v.index) for n, v in values.items() if len(v) < len(every_line)}
+    complete = np.logical_and.reduce([np.ones(len(every_line), bool), *gaps.values()])
     if not complete.any():
-        emptiest = max(values, key=lambda column: values[column].isna().sum())
+        emptiest = min(values, key=lambda column: len(values[column]))
         raise InputError(f"Every row has a missing value, most often in column {emptiest!r}.")
-    lines = cells.index.to_numpy()
-    if not complete.all():
-        gaps = [repr(column) for column, series in values.items() if series.isna().any()]
-        notes.append(f"{left_out(lines[~complete])} They are in {listing(gaps)}.")
-        values = {column: series[complete] for column, series in values.items()}
-    if schema is None:
-        categories = {column: _categories(values[column]) for column in used}
-        schema = Schema(tuple(cells), categories, target, table.has_header)
+    lines = every_line[complete]
+    if gaps:
+        y = values[label].reindex(every_line).to_numpy() if label and may_be_classes else None
+        notes.append(left_out(every_line.to_numpy(), complete, y, gaps))
+        values = {column: series[lines] for column, series in values.items()}
+    y = None if label is None else _labels(values.pop(label))
+    categories = {column: _categories(series) for column, series in values.items()}
+    schema = (like and like.schema) or Schema((*columns,), categories, label, table.has_header)
     X, features = _features(values, schema, notes)
-    y = None if target is None else _labels(values[target], like)
-    return Dataset(name, X, y, features, tuple(notes), lines[complete], schema)
+    return Dataset(name, X, y, features, tuple(notes), lines.to_numpy(), schema, label=label)
 
 
-def _named_columns(table: Table) -> tuple[pd.DataFrame, list[str]]:
+def _lines(columns: dict[str, Column]) -> pd.Index:
+    return next(iter(columns.values())).cells.index
+
+
+def _named_columns(table: Table) -> tuple[dict[str, Column], list[str]]:
     """The columns that hold something, under distinct names."""
-    columns: dict[str, pd.Series] = {}
-    notes = list(table.notes)
-    for position, name in enumerate(table.cells):
-        column = tidied(table.cells.iloc[:, position])
-        generated = not table.has_header or UNNAMED.fullmatch(name)
-        if generated and column.isna().all():
-            continue
-        if table.has_header and generated and column.count() < len(column) / 2:
-            notes.append(f"Left out column {position + 1}, which has no name and is mostly empty.")
-            continue
-        if UNNAMED.fullmatch(name) and not columns and column.is_unique:
-            notes.append("Left out the unnamed index column.")
-            continue
+    columns, notes = dict[str, Column](), list(table.notes)
+    for position, (name, cells) in enumerate(table.cells.items()):
+        cells = cells if cells.dtype.kind in "iuf" else tidied(cells)
+        is_unnamed = UNNAMED.fullmatch(name) is not None
         name = name if table.has_header and name else f"x{len(columns) + 1}"
         name = f"{name} (column {position + 1})" if name in columns else name
-        columns[name] = column.rename(name)
-    return pd.DataFrame(columns).dropna(how="all"), notes
+        column = Column(name, cells, table.marks, partial(table.as_text, position))
+        is_measured = is_unnamed and column.is_parsed and meanings.has_fractions(cells)
+        if (is_unnamed or not table.has_header) and not cells.count():
+            continue
+        if is_unnamed and 2 * len(column.present) < len(cells):
+            notes.append(f"Left out column {position + 1}, which has no name and is mostly empty.")
+        elif is_unnamed and not columns and cells.is_unique and not is_measured:
+            notes.append("Left out the unnamed index column.")
+        else:
+            columns[name] = column
+    if not columns or _lines(columns).empty:
+        raise InputError("The file has no rows of data.")
+    return columns, notes
 
 
-def label_column(names: list[str], label: Label) -> str | None:
-    if label is None or label is False:
-        return names[-1] if label is None and names else None
-    matches = [n for n in names if n == label] or [
-        n for n in names if plain_spelling(n) == plain_spelling(str(label))
-    ]
-    if matches:
-        return matches[0]
-    if str(label).isdecimal() and 1 <= int(label) <= len(names):
-        return names[int(label) - 1]
-    raise InputError(f"There is no label column {label!r}. The columns are {listing(names)}.")
+def _as_chosen(
+    columns: dict[str, Column], chosen: Chosen, table: Table, notes: list[str]
+) -> Values:
+    """The features and the labels of a training file."""
+    label, values = chosen.label, {}
+    features = [name for name in columns if name != label and name not in chosen.drop]
+    for name in [*features, *filter(None, [label])]:
+        column, is_leading = columns[name], len(features) > 1 and name == features[0]
+        is_nominal = name in table.nominal and name not in chosen.numeric
+        if label and name != label and _repeats(column, columns[label]):
+            notes.append(f"Left out column {name!r}, which repeats the labels.")
+        elif name in chosen.categorical or (
+            is_nominal and not (name == label and column.is_numeric)
+        ):
+            values[name] = column.as_typed()
+        elif name in chosen.numeric:
+            values[name] = column.as_numbers(", or leave the cell empty")
+        elif name != label and (
+            why := meanings.why_no_feature(column, is_leading, table.has_header)
+        ):
+            notes.append(f"Left out column {name!r}, which {why}.")
+        elif column.is_numeric:
+            other = "--label for another column" if name == label else column.option("drop")
+            values[name] = column.as_numbers(f", or give {other} or {column.option('categorical')}")
+            if name == label:
+                meanings.require_one_spelling(column)
+        else:
+            meanings.require_clear_gaps(column, columns.values())
+            values[name] = column.as_words(notes)
+    if label and values[label].empty:
+        raise InputError(f"The labels' column {label!r} is empty. Name another with --label.")
+    if not values.keys() - {label}:
+        way_out = ["To use one of those, give --numeric or --categorical."] * bool(features)
+        raise InputError(" ".join(["No column is left to use as a feature.", *notes, *way_out]))
+    return values
 
 
-def _feature_columns(cells: pd.DataFrame, target: str | None, notes: list[str]) -> list[str]:
-    used = []
-    for name in cells:
-        reason = None if name == target else _reason_to_leave_out(cells[name], notes)
-        if reason:
-            notes.append(f"Left out column {name!r}, which {reason}.")
-        elif name != target:
-            used.append(name)
-    if not used:
-        raise InputError(" ".join(["No column is left to use as a feature.", *notes]))
-    return used
+def _repeats(column: Column, labels: Column) -> bool:
+    """pandas would have saved the second y as y.1."""
+    names = {re.sub(r"( \(column \d+\)|\.1)$", "", c.name).casefold() for c in (column, labels)}
+    return len(names) == 1 and column.cells.equals(labels.cells)
 
 
-def _reason_to_leave_out(column: pd.Series, notes: list[str]) -> str | None:
-    if column.count() < len(column) / 2:
-        return "is mostly empty"
-    column = column.dropna()
-    name, is_long = str(column.name), len(column) >= FEW_ROWS
-    if is_dates(column):
-        return "holds dates or times"
-    is_numeric = pd.api.types.is_numeric_dtype(column)
-    is_whole = is_numeric and bool((column % 1 == 0).all())
-    if (
-        IDENTIFIER.fullmatch(name)
-        and (is_whole or not is_numeric)
-        and column.nunique() > len(column) / 2
-    ):
-        return "is an identifier"
-    if is_whole and is_long and column.is_unique and (np.diff(column) == 1).all():
-        notes.append(
-            f"Column {name!r} counts up like a row number, but is used. Call it id if it is one."
-        )
-    if is_numeric or not is_long or column.nunique() < 0.9 * len(column):
-        return None
-    return None if as_numbers(column, False, probe=True) is not None else "is an identifier"
+def _as_in_training(
+    columns: dict[str, Column], has_header: bool, choices: Choices, like: Layout
+) -> tuple[Values, str | None]:
+    """The features and any labels of a test file, and the labels' column."""
+    if (schema := like.schema) is None:
+        raise InputError("It is a table, but the training data is not. Use one format for both.")
+    columns = dict(zip(_training_names([*columns], has_header, schema), columns.values()))
+    label = None if choices.label is False else schema.label
+    if choices.label and label not in columns:
+        label = named(choices.label, [*columns], "label")[0]
+    values = {
+        name: columns[name].as_one_of(known) if known else columns[name].as_numbers("")
+        for name, known in schema.features.items()
+    }
+    if label is None or label not in columns:
+        return values, None
+    are_words = like.labels or not columns[label].is_numeric
+    y = columns[label].as_one_of(like.labels) if are_words else columns[label].as_numbers("")
+    return (values, None) if y.empty else (values | {label: y}, label)
 
 
-def _aligned(cells: pd.DataFrame, has_header: bool, schema: Schema) -> pd.DataFrame:
-    """A test table under the training table's names."""
+def _training_names(names: list[str], has_header: bool, schema: Schema) -> list[str]:
+    """What the training table called a test table's columns."""
     if has_header and schema.has_header:
-        known = {plain_spelling(name): name for name in schema.names}
-        cells = cells.rename(
-            columns=lambda n: n if n in schema.names else known.get(plain_spelling(n), n)
-        )
-        if missing := [repr(name) for name in schema.features if name not in cells]:
+        known = {plain_spelling(name): name for name in schema.names if name not in names}
+        names = [n if n in schema.names else known.get(plain_spelling(n), n) for n in names]
+        if missing := [repr(name) for name in schema.features if name not in names]:
             raise InputError(f"It lacks the training data's column {listing(missing)}.")
-        return cells
-    for names in (schema.names, [name for name in schema.names if name != schema.label]):
-        if len(names) == cells.shape[1]:
-            return cells.set_axis(list(names), axis=1)
-    raise InputError(f"It has {cells.shape[1]} columns; the training data has {len(schema.names)}.")
+        return names
+    for own in ([*schema.names], [name for name in schema.names if name != schema.label]):
+        if len(own) == len(names):
+            return own
+    raise InputError(f"It has {len(names)} columns; the training data has {len(schema.names)}.")
 
 
-def _read(column: pd.Series, table: Table, schema: Schema | None, notes: list[str]) -> pd.Series:
-    """The column as floats or as words. A test file follows the training data."""
-    if schema and schema.features.get(column.name):
-        return as_words(column, notes)
-    must = schema is not None and column.name in schema.features
-    numbers = as_numbers(column, table.decimal_comma, must=must)
-    return as_words(column, notes) if numbers is None else numbers
+def _categories(values: pd.Series) -> tuple[str, ...] | None:
+    if values.dtype == float:
+        return None
+    return tuple(sorted(values.unique(), key=lambda word: (plain_spelling(word), word)))
 
 
-def _categories(column: pd.Series) -> tuple[str, ...] | None:
-    return None if column.dtype == float else tuple(sorted(column.unique(), key=plain_spelling))
-
-
-def _features(
-    values: dict[str, pd.Series], schema: Schema, notes: list[str]
-) -> tuple[Array, list[str]]:
+def _features(values: Values, schema: Schema, notes: list[str]) -> tuple[Array, list[str]]:
     names = [
         name if category is None else f"{name}={category}"
         for name, categories in schema.features.items()
         for category in categories or [None]
     ]
-    count = len(next(iter(values.values())))
-    way_out = "Drop the text columns that have many different values."
-    limits.require(
-        count * len(names), limits.DENSE_ENTRIES, "The features have {} entries", way_out
-    )
+    entries = len(next(iter(values.values()))) * len(names)
+    way_out = "Use --drop on the text columns that have many different values."
+    limits.require(entries, limits.DENSE_ENTRIES, "The features have {} entries", way_out)
     blocks = []
     for name, categories in schema.features.items():
         if categories is None:
             blocks.append(values[name].to_numpy())
             continue
-        position = {plain_spelling(category): k for k, category in enumerate(categories)}
-        codes = values[name].map(
-            {word: position.get(plain_spelling(word), -1) for word in values[name].unique()}
-        )
-        blocks.append(codes.to_numpy(int)[:, None] == np.arange(len(categories)))
+        codes = pd.Index(categories).get_indexer(values[name])
+        blocks.append(codes[:, None] == np.arange(len(categories)))
         notes.append(f"Text column {name!r} became indicators for {listing(categories)}.")
         if unseen := sorted(set(values[name][codes < 0])):
             notes.append(f"Column {name!r} has values that training never saw: {listing(unseen)}.")
     return np.column_stack(blocks).astype(float, copy=False), names
 
 
-def _labels(column: pd.Series, like: Layout | None) -> Array:
-    if column.dtype == float:
-        return whole_if_possible(column.to_numpy())
-    spelling = {plain_spelling(label): label for label in (like.labels if like else ())}
-    return column.map({w: spelling.get(plain_spelling(w), w) for w in column.unique()}).to_numpy(
-        str
-    )
+def _labels(values: pd.Series) -> Array:
+    return whole_if_possible(values.to_numpy()) if values.dtype == float else values.to_numpy(str)

@@ -1,19 +1,19 @@
 """A data set as it was read, and what was done to it on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmqp.arrays import Array, Matrix
 from svmqp.data.scaling import Scaling
 from svmqp.display import Block, Displayed, Paragraph
-from svmqp.errors import name_rows
-
-Label = str | int | bool | None  # a column's name, its position from 1, False for none, or the last
+from svmqp.errors import InputError, listing, name_rows
 
 WIDEST_TABLE = 1_000_000  # columns; wider data comes only in LIBSVM files
+NAMED_COLUMNS = 40  # in a report
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,8 @@ class Dataset(Displayed):
         The labels or targets, if there are any.
     features : sequence of str
         The name of each column of X.
+    label : str or None
+        The name of the labels' column or array.
     notes : tuple of str
         What was left out or converted.
     lines : ndarray or None
@@ -97,6 +99,13 @@ class Dataset(Displayed):
     lines: Array | None = None
     schema: Schema | None = None  # how the columns were read, so that a test file is read alike
     scaling: Scaling | None = None  # what was done to them since
+    label: str | None = None
+    serials: Array | None = None  # of the rows, if X is the Gram matrix in a LIBSVM file
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        """The table's columns that became features."""
+        return (*self.schema.features,) if self.schema else None
 
     @property
     def layout(self) -> Layout:
@@ -129,7 +138,16 @@ class Dataset(Displayed):
     def _describe(self, lines: Array | None = None) -> list[Block]:
         rows = f"{self.X.shape[0]:,} rows, " * bool(np.isfinite(self.X.shape[0]))
         size = f"{self.name}: {rows}{self.X.shape[1]:,} features."
-        return [Paragraph(" ".join([size, *self.notes]))]
+        return [Paragraph(" ".join([size, *self._columns_in_words(), *self.notes]))]
+
+    def _columns_in_words(self) -> list[str]:
+        if not (columns := self.columns):
+            return []
+        names = ", ".join(map(repr, columns))
+        if len(columns) > NAMED_COLUMNS:
+            names = f"the other {len(columns):,} columns, {columns[0]!r} to {columns[-1]!r}"
+        labels = f"The labels are column {self.label!r}." if self.label else "There are no labels."
+        return [labels, f"The features come from {names}."]
 
 
 @dataclass(frozen=True)
@@ -147,9 +165,55 @@ class Named:
         return self.values
 
 
-def left_out(lines: Array) -> str:
-    where = name_rows(range(len(lines)), lines)
-    return f"Left out {len(lines)} row{'s' * (len(lines) > 1)} with missing values ({where})."
+def of_numbers(data: Dataset, like: Layout | None) -> Dataset:
+    """Rows that were read as a matrix, without those that have a NaN."""
+    X, y, lines = data.X, data.y, data.lines
+    assert lines is not None
+    has_floats = y is not None and y.dtype.kind == "f"
+
+    def rows_with(is_bad: np.ufunc) -> Array:
+        marked = rows_marked(X, is_bad(X.data)) if sparse.issparse(X) else is_bad(X).any(axis=1)
+        return marked | (is_bad(y) if has_floats else False)
+
+    if (is_infinite := rows_with(np.isinf)).any():
+        line = lines[is_infinite.argmax()]
+        raise InputError(f"Line {line} holds an infinity. Every value must be a finite number.")
+    if not (complete := ~rows_with(np.isnan)).all():
+        notes = (*data.notes, left_out(lines, complete, None if like else y, {}))
+        y = None if y is None else y[complete]
+        data = replace(data, X=X[complete], y=y, lines=lines[complete], notes=notes)
+    return replace(data, y=whole_if_possible(y)) if has_floats else data
+
+
+def rows_marked(X: Matrix, marked: Array) -> Array:
+    """A mask of the sparse rows that have a marked entry."""
+    rows = np.searchsorted(X.indptr, np.flatnonzero(marked), side="right") - 1
+    return np.bincount(rows, minlength=X.shape[0]) > 0
+
+
+def are_classes(y: Array) -> bool:
+    """Whether these are words, or too few different numbers for a measurement."""
+    return y.dtype.kind in "UO" or len(np.unique(y)) ** 2 <= 4 * len(y)
+
+
+def left_out(lines: Array, complete: Array, y: Array | None, present: Mapping[str, Array]) -> str:
+    """The note on the rows that are not complete. It raises if a class has no other rows."""
+    if y is not None:
+        is_labelled = y == y
+        lost = {*y[is_labelled & ~complete].tolist()} - {*y[complete].tolist()}
+        if lost and are_classes(y[is_labelled]):
+            rows = y == (name := min(lost))
+            where = listing(repr(column) for column, has in present.items() if not has[rows].all())
+            way_out = f", in column {where}. Fill them in, or use --drop" if where else ""
+            name = name if isinstance(name, str) else f"{name:g}"
+            raise InputError(
+                f"Every row of class {name} has a missing value "
+                f"({name_rows(range(rows.sum()), lines[rows])}){way_out}."
+            )
+    count, columns = int((~complete).sum()), listing(map(repr, present))
+    where = name_rows(range(count), lines[~complete])
+    note = f"Left out {count} row{'s' * (count > 1)} with missing values ({where})."
+    return note + f" They are in {columns}." * bool(present)
 
 
 def whole_if_possible(y: Array) -> Array:

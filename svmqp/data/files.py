@@ -1,24 +1,18 @@
 """`load`: a file or a built-in name in, a data set out."""
 
-import bz2
-import gzip
-import lzma
-import zlib
-from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Protocol
+from typing import Protocol
 
-import charset_normalizer
-
-from svmqp import limits
 from svmqp.data import libsvm
-from svmqp.data.dataset import Dataset, Label, Layout
+from svmqp.data.choices import Choices, Columns, Label
+from svmqp.data.dataset import Dataset, Layout
+from svmqp.data.text import UTF_8, read_text
 from svmqp.errors import InputError
 
 BUILT_IN = ("breast_cancer", "diabetes", "digits", "iris", "wine")
-OPENERS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
-WORKBOOKS = (".xlsx", ".xlsm")
+WORKBOOKS, ARCHIVES = (".xlsx", ".xlsm"), (".mat", ".npz")
+NOT_TEXT = "Save the data as CSV, LIBSVM text or .xlsx, or give its --encoding."
 
 
 class Trained(Protocol):
@@ -26,8 +20,19 @@ class Trained(Protocol):
     def layout(self) -> Layout: ...
 
 
-def load(source: str | Path, label: Label = None, like: Trained | None = None) -> Dataset:
-    """Read a table, a LIBSVM file, or a built-in data set.
+def load(
+    source: str | Path,
+    label: Label = None,
+    like: Trained | None = None,
+    *,
+    drop: Columns = None,
+    numeric: Columns = None,
+    categorical: Columns = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read a table, a LIBSVM file, a file of arrays, or a built-in data set.
+
+    A file that has two sensible readings is refused, with the option that settles it.
 
     Parameters
     ----------
@@ -38,7 +43,12 @@ def load(source: str | Path, label: Label = None, like: Trained | None = None) -
         The labels' column, by name or by position from 1, or False if there is none. The default
         is the last column.
     like : Dataset or Predictor, optional
-        The training data or a loaded model, if this is its test file.
+        The training data or a loaded model, if this is its test file. Its columns are then read as
+        those were, whatever the next three options say.
+    drop, numeric, categorical : str, int or a list of them, optional
+        Columns to leave out, to use as numbers, and to use as words exactly as they are typed.
+    encoding : str, optional
+        That of a text file, such as "cp1251". By default it is detected.
 
     Returns
     -------
@@ -53,62 +63,52 @@ def load(source: str | Path, label: Label = None, like: Trained | None = None) -
     >>> data.X.tolist(), data.y.tolist()
     ([[3.0, 3.0], [1.0, 1.0]], ['yes', 'no'])
     """
-    path = Path(source).expanduser()
+    path, choices = Path(source).expanduser(), Choices(label, drop, numeric, categorical)
     if str(source).lower() in BUILT_IN and not path.exists():
-        return _built_in(str(source).lower(), label)
+        return _built_in(str(source).lower(), choices)
     if not path.exists():
         raise InputError(f"There is no file {path}. The built-in sets are {', '.join(BUILT_IN)}.")
     try:
-        return _from_file(path, label, None if like is None else like.layout)
+        return _from_file(path, choices, None if like is None else like.layout, encoding)
     except InputError as error:
         raise type(error)(f"{path.name}: {error}") from None
 
 
-def read_text(path: Path, way_out: str = "Save the data as CSV, LIBSVM text or .xlsx.") -> str:
-    """A file's text, unpacked and decoded, with plain newlines."""
-    try:
-        with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            content = b"".join(_chunks(file))
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"The file cannot be read: {error}.") from None
-    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"This is not a text file. {way_out}")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    size = 0
-    while chunk := file.read(2**24):
-        size += len(chunk)
-        limits.require(size, limits.FILE_BYTES, "It unpacks to over {} bytes", "Use Parquet files.")
-        yield chunk
-
-
-def _from_file(path: Path, label: Label, like: Layout | None) -> Dataset:
-    from svmqp.data import columns, parquet, tables
+def _from_file(path: Path, choices: Choices, like: Layout | None, encoding: str | None) -> Dataset:
+    from svmqp.data import archives, columns, parquet, workbook
 
     if path.is_dir():
-        return parquet.folder(path, label)
-    if path.suffix.lower() == ".parquet":
-        return columns.dataset(path.name, parquet.table(path), label, like)
-    if path.suffix.lower() in WORKBOOKS:
-        return columns.dataset(path.name, tables.from_workbook(path), label, like)
-    text = read_text(path)
-    if not text.strip():
-        raise InputError("The file is empty.")
+        return parquet.folder(path, choices)
+    if (suffix := path.suffix.lower()) in ARCHIVES:
+        return archives.dataset(path, choices, like)
+    if suffix in (".parquet", *WORKBOOKS):
+        table = workbook.table(path) if suffix in WORKBOOKS else parquet.table(path)
+        return columns.dataset(path.name, table, choices, like)
+    text, used = read_text(path, NOT_TEXT, encoding)
+    data = _from_text(path.name, text, choices, like)
+    note = f"Read it as {used}. If its words look wrong, give --encoding."
+    return data if encoding or used in UTF_8 else replace(data, notes=(note, *data.notes))
+
+
+def _from_text(name: str, text: str, choices: Choices, like: Layout | None) -> Dataset:
+    from svmqp.data import columns, tables, weka
+
+    if weka.looks_like(text):
+        return columns.dataset(name, weka.table(text), choices, like)
     if not libsvm.looks_like(text):
-        return columns.dataset(path.name, tables.from_text(text), label, like)
-    if label not in (None, False):
-        raise InputError("A LIBSVM file has no named columns; its labels come first on each line.")
-    return libsvm.dataset(path.name, text, like)
+        return columns.dataset(name, tables.from_text(text), choices, like)
+    source = "a LIBSVM file, which has no named columns and starts each line with its label"
+    choices.refuse(source, "label", "drop", "numeric", "categorical")
+    return libsvm.dataset(name, text, like)
 
 
-def _built_in(name: str, label: Label) -> Dataset:
+def _built_in(name: str, choices: Choices) -> Dataset:
     from sklearn import datasets
 
-    if label not in (None, False):
-        raise InputError(f"The built-in set {name} has its own labels, so give no label column.")
+    choices.refuse(f"the built-in set {name}", "label", "numeric", "categorical")
     bunch = getattr(datasets, f"load_{name}")(**({"scaled": False} if name == "diabetes" else {}))
     y = bunch.target_names[bunch.target] if "target_names" in bunch else bunch.target
-    return Dataset(name, bunch.data, y, [str(feature) for feature in bunch.feature_names])
+    names = [str(feature) for feature in bunch.feature_names]
+    dropped = Choices(False, choices.drop).among(names).drop
+    kept = [position for position, name in enumerate(names) if name not in dropped]
+    return Dataset(name, bunch.data.take(kept, axis=1), y, [names[j] for j in kept])

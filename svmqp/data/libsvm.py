@@ -8,12 +8,13 @@ from scipy import sparse
 
 from svmqp import limits
 from svmqp.arrays import Array, Matrix
-from svmqp.data.dataset import Dataset, Indices, Layout, left_out, whole_if_possible
+from svmqp.data.dataset import Dataset, Indices, Layout, of_numbers, rows_marked
 from svmqp.errors import InputError
 
 PAIRS = re.compile(
     r"^[ \t]*[^\s,;#]+[ \t]+(qid|\d+):[^\s:;]+([ \t]+\d+:|[ \t]*(#|$))", re.MULTILINE
 )
+ASYMMETRY = 1e-4  # of the largest entry: what printing a Gram matrix may leave
 
 
 def looks_like(text: str) -> bool:
@@ -21,7 +22,9 @@ def looks_like(text: str) -> bool:
 
 
 def dataset(name: str, text: str, like: Layout | None) -> Dataset:
-    X, y, lines = parse(text.split("\n"))
+    X, y, lines = parse(text.replace(" 0:?", " 0:0").split("\n"))
+    if gram := _precomputed(name, X, y, lines, like):
+        return of_numbers(gram, like)
     notes = []
     features = Indices(0, X.shape[1]) if (X.indices == 0).any() else Indices(1, X.shape[1] - 1)
     if like is not None:
@@ -33,15 +36,29 @@ def dataset(name: str, text: str, like: Layout | None) -> Dataset:
         if (X.indices >= features.first + features.width).any():
             notes.append(f"Left out the features past {features[-1]}, which training never saw.")
     X.resize(X.shape[0], features.first + features.width)
-    X = X[:, features.first :]
-    if np.isinf(X.data).any() or np.isinf(y).any():
-        line = lines[(np.isinf(y) | _rows_with(X, np.isinf(X.data))).argmax()]
-        raise InputError(f"Line {line} holds an infinity. Every value must be a finite number.")
-    complete = ~(np.isnan(y) | _rows_with(X, np.isnan(X.data)))
-    if not complete.all():
-        notes.append(left_out(lines[~complete]))
-        X, y, lines = X[complete], y[complete], lines[complete]
-    return Dataset(name, X, whole_if_possible(y), features, tuple(notes), lines)
+    return of_numbers(Dataset(name, X[:, features.first :], y, features, (*notes,), lines), like)
+
+
+def _precomputed(
+    name: str, X: Matrix, y: Array, lines: Array, like: Layout | None
+) -> Dataset | None:
+    """In that format 0: numbers the rows, and j: is the kernel's value against row j."""
+    count, width = X.shape[0], X.shape[1] - 1
+    if np.count_nonzero(X.indices == 0) < count or X.nnz < count * width / 2:
+        return None
+    notes = ("It holds a precomputed kernel, whose rows 0: numbers.",)
+    if like is not None:
+        if like.indices != Indices(1, width):
+            return None
+        return Dataset(name, X[:, 1:].toarray(), y, like.indices, notes, lines)
+    serials = X[:, [0]].toarray().ravel()
+    if count < 2 or np.isin(np.arange(1, width + 1), serials).sum() < count:
+        return None
+    order = np.argsort(serials)
+    K = X[order][:, (serials := serials[order].astype(int))].toarray()
+    if not K.any() or not np.allclose(K, K.T, 0, ASYMMETRY * np.abs(K).max()):
+        return None
+    return Dataset(name, K, y[order], Indices(1, count), notes, lines[order], serials=serials)
 
 
 def parse(text_lines: list[str], first_line: int = 1) -> tuple[Matrix, Array, Array]:
@@ -53,7 +70,7 @@ def parse(text_lines: list[str], first_line: int = 1) -> tuple[Matrix, Array, Ar
     except (ValueError, OverflowError):
         raise _first_fault(numbered) from None
     if X.shape[1] > limits.FEATURES:
-        _require_small_indices(*numbered[_rows_with(X, X.indices >= limits.FEATURES).argmax()])
+        _require_small_indices(*numbered[rows_marked(X, X.indices >= limits.FEATURES).argmax()])
     return X, y, np.array([n for n, _ in numbered])
 
 
@@ -67,11 +84,6 @@ def _parsed(rows: list[str]) -> tuple[Matrix, Array]:
     X, y = load_svmlight_file(BytesIO("\n".join(rows).encode()), zero_based=True)
     index = np.int32 if X.nnz < 2**31 else np.int64
     return sparse.csr_array((X.data, X.indices.astype(index), X.indptr.astype(index)), X.shape), y
-
-
-def _rows_with(X: Matrix, marked: Array) -> Array:
-    rows = np.searchsorted(X.indptr, np.flatnonzero(marked), side="right") - 1
-    return np.bincount(rows, minlength=X.shape[0]) > 0
 
 
 def _first_fault(numbered: list[tuple[int, str]]) -> InputError:

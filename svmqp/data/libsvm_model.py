@@ -8,7 +8,7 @@ import numpy as np
 
 from svmqp.arrays import Array, Matrix
 from svmqp.data import libsvm, validate
-from svmqp.data.files import read_text
+from svmqp.data.text import read_text
 from svmqp.errors import InputError
 
 
@@ -27,7 +27,7 @@ class ModelFile:
 def read_model(source: str) -> ModelFile:
     path = Path(source).expanduser()
     try:
-        return _parsed(read_text(path).split("\n"))
+        return _parsed(read_text(path, "Give the file that svm-train wrote.")[0].split("\n"))
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
 
@@ -48,7 +48,9 @@ def _parsed(lines: list[str]) -> ModelFile:
 
     kind = validate.choice("svm_type", entry("svm_type"), ("c_svc", "epsilon_svr"))
     kernel = validate.choice(
-        "kernel_type", entry("kernel_type"), ("linear", "polynomial", "rbf", "sigmoid")
+        "kernel_type",
+        entry("kernel_type"),
+        ("linear", "polynomial", "rbf", "sigmoid", "precomputed"),
     )
     options: dict[str, float] = {
         name: entry(name)[0] for name in ("degree", "gamma", "coef0") if name in header

@@ -1,5 +1,6 @@
 """The rows as a kernel sees them: features for CVXPY, and a space for the box problem."""
 
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -8,9 +9,10 @@ from scipy import linalg
 
 from svmqp.arrays import Array, Matrix, centre_of, centred, dense, dense_if_quicker
 from svmqp.box import ComputedGram, Coordinates, Implicit, Space, StoredGram
+from svmqp.box.problem import BALANCED
 from svmqp.box.spaces import MAX_STORED_ROWS
 from svmqp.data import validate
-from svmqp.errors import InputError
+from svmqp.errors import IndefiniteKernelError, InputError
 from svmqp.kernels import functions, gram
 from svmqp.kernels.decision import Affine, Expansion
 from svmqp.kernels.functions import Kernel, KernelLike, Linear, Polynomial, Precomputed
@@ -123,7 +125,20 @@ class Embedding:
         gram.require_room(X.shape[0], "Testing that this kernel is definite", way_out)
         with np.errstate(over="ignore", invalid="ignore"):
             K = self._in_range(dense(X) if isinstance(kernel, Precomputed) else kernel.block(X, X))
-        return StoredGram(K) if kernel.definite else StoredGram(*gram.semidefinite(K, self.clip))
+        try:
+            return (
+                StoredGram(K) if kernel.definite else StoredGram(*gram.semidefinite(K, self.clip))
+            )
+        except IndefiniteKernelError:  # but a free b makes Σβ = 0, and K may be definite there
+            if self.shiftable:
+                with suppress(IndefiniteKernelError):
+                    return StoredGram(*gram.semidefinite(K, False, anchor=True), K[0] - K[0, 0])
+            raise
+
+    @property
+    def is_anchored(self) -> bool:
+        """Whether the kernel is definite only on Σβ = 0, so that its first point is the origin."""
+        return not self.kernel.definite and getattr(self.space, "anchor", None) is not None
 
     def _in_range(self, values: Array) -> Array:
         if not validate.in_range(values):
@@ -135,6 +150,8 @@ class Embedding:
 
     def expansion(self, beta: Array) -> Array:
         """The coefficients that give, with the kernel itself, the scores of the repaired kernel."""
+        if self.is_anchored and abs(beta.sum()) > BALANCED * np.abs(beta).sum():
+            return np.append(-beta[1:].sum(), beta[1:])
         clipped = self.space.clipped if isinstance(self.space, StoredGram) else None
         return beta if clipped is None else beta - clipped @ (beta @ clipped)
 
@@ -142,4 +159,5 @@ class Embedding:
         """f(x), for a w and an offset in `space`."""
         if self.explicit:
             return Affine(self.feature_map, self.coordinates.centre, w, offset)
+        offset -= self.space.at_origin(w)
         return Expansion.over_support(self.kernel, self.X, self.expansion(w), offset)

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from svmqp.arrays import Array, Matrix
+from svmqp.arrays import Array, Matrix, ratio
 from svmqp.data import validate
 from svmqp.errors import InputError
 from svmqp.interop.estimator import CertifiedEstimator
@@ -28,20 +28,30 @@ class OneVsOne(ClassifierMixin, CertifiedEstimator):
     break_ties: bool = False
     random_state: object = None
 
-    def _read_classes(self, y: Array) -> Array:
-        """Each row's class weight. This also checks the parameters, and stores the classes."""
-        if self.probability is True:
+    def _read_classes(self, y: Array, weights: Any) -> tuple[Array, Array, Array]:
+        """Each row's label, own weight and class weight. This also checks the parameters."""
+        if self.probability and self.probability != "deprecated":  # which is scikit-learn's default
             raise InputError(
                 "For probabilities, use CalibratedClassifierCV(SVC(), ensemble=False)."
             )
         validate.choice("decision_function_shape", self.decision_function_shape, ("ovo", "ovr"))
         if y.dtype.kind not in "iub":
             check_classification_targets(y)
-        self.classes_, positions = validate.labels(y, len(y))
-        self.class_weight_ = np.ones(len(self.classes_))
-        if self.class_weight is not None:
-            self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
-        return self.class_weight_[positions]
+        classes, positions = validate.labels(y, len(y))
+        weights = validate.row_weights(weights, len(y))
+        totals = np.bincount(positions, weights)
+        is_used = totals > 0
+        if self.class_weight == "balanced":  # a row counts as often as its weight says
+            by_class = ratio(totals.sum() * is_used, totals * is_used.sum())
+        elif self.class_weight is not None:
+            by_class = compute_class_weight(self.class_weight, classes=classes, y=y)
+        else:
+            by_class = np.ones(len(classes))
+        # A class without weight, as in a bootstrap sample, is as absent as its rows.
+        is_used |= is_used.sum() < 2
+        self.classes_, self.class_weight_ = classes[is_used], by_class[is_used]
+        y = y if is_used.all() else np.where(is_used[positions], y, self.classes_[0])
+        return y, weights, by_class[positions]
 
     def _scale(self, solved: Solution | Parts) -> Array:
         """What each problem's f(x) is multiplied by."""
@@ -95,7 +105,9 @@ class OneVsOne(ClassifierMixin, CertifiedEstimator):
         """All that it takes to predict, in the layout that the parameters now ask for."""
         is_by_class = self.decision_function_shape != "ovo"
         breaks_ties = bool(self.break_ties) and is_by_class
-        return replace(super().predictor_, is_by_class=is_by_class, breaks_ties=breaks_ties)
+        return replace(
+            super().predictor_, is_pairwise=True, is_by_class=is_by_class, breaks_ties=breaks_ties
+        )
 
     def predict(self, X: Any) -> Array:
         if self.break_ties and self.decision_function_shape == "ovo":
@@ -136,7 +148,8 @@ class SVC(OneVsOne):
     C: float = 1.0
 
     def _model(self, X: Matrix, y: Array, weights: Any, kernel: KernelLike) -> Model:
-        weights = self._read_classes(y) * validate.row_weights(weights, len(y))
+        y, own, by_class = self._read_classes(y, weights)
+        weights = own * by_class
         return c_svm(X, y, self.C, kernel=kernel, weights=weights, indefinite=self.indefinite)
 
 
@@ -175,7 +188,7 @@ class NuSVC(OneVsOne):
         if self.class_weight is not None:
             message = "As in scikit-learn, class_weight has no effect on NuSVC. Use sample_weight."
             warnings.warn(message, stacklevel=3)
-        self._read_classes(y)
+        y = self._read_classes(y, weights)[0]
         return nu_svm(X, y, self.nu, kernel=kernel, weights=weights, indefinite=self.indefinite)
 
     def _scale(self, solved: Solution | Parts) -> Array:

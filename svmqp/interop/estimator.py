@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
@@ -22,6 +23,13 @@ from svmqp.errors import InputError
 from svmqp.kernels.functions import NAMED, RBF, KernelLike, Polynomial, Sigmoid
 from svmqp.models import Model
 from svmqp.results import Certificates, Predictor, Solution, shortfall
+
+
+def _is_matrix(X: Any) -> bool:
+    try:
+        return sparse.issparse(X) or np.asarray(X, float).ndim == 2
+    except (TypeError, ValueError):
+        return False
 
 
 class Estimator(BaseEstimator):
@@ -149,6 +157,8 @@ class CertifiedEstimator(Estimator):
         array([[1.]])
         """
         has_labels = self.__sklearn_tags__().target_tags.required
+        self._items: Any = X if callable(self.kernel) and not _is_matrix(X) else None
+        X = X if self._items is None else self._against_items(X)
         X, y = self._validated(X, y if has_labels else "no_validation")
         weights = None if sample_weight is None else np.asarray(sample_weight)
         if weights is not None and not weights.ndim:
@@ -157,7 +167,10 @@ class CertifiedEstimator(Estimator):
         solution = best_solution(model, self._options())
         numbers = solution.parts if solution.parts else solution
         support, dual_coef, self._scales = self._lay_out(solution)
-        as_input = sparse.csr_matrix if sparse.issparse(X) else np.asarray
+        as_input = np.asarray
+        if sparse.issparse(X):
+            wants_arrays = get_config().get("sparse_interface") == "sparray"
+            as_input = sparse.csr_array if wants_arrays else sparse.csr_matrix
 
         self.fit_status_ = int(not solution.certificate.ok)
         self.shape_fit_ = X.shape
@@ -182,7 +195,18 @@ class CertifiedEstimator(Estimator):
         if self.kernel != "linear":
             raise AttributeError("coef_ is only available with the linear kernel.")
         check_is_fitted(self)
+        stored(self._coef).flags.writeable = False  # predictions would not follow a change
         return self._coef
+
+    def _rows(self, X: Any) -> Matrix:
+        check_is_fitted(self, "_certificates")
+        return super()._rows(X if self._items is None else self._against_items(X))
+
+    def _against_items(self, X: Any) -> Array:
+        """The kernel function's values against training examples that are no rows of numbers."""
+        assert callable(self.kernel)
+        shape = tuple(np.shape(A)[0] if hasattr(A, "shape") else len(A) for A in (X, self._items))
+        return validate.shaped("The kernel function's result", self.kernel(X, self._items), shape)
 
     def _options(self) -> SolverOptions:
         steps = 0 if self.max_iter == -1 else validate.whole("max_iter", self.max_iter)
@@ -192,7 +216,7 @@ class CertifiedEstimator(Estimator):
 
     def _kernel(self, X: Matrix) -> KernelLike:
         if callable(self.kernel):
-            return self.kernel
+            return self.kernel if self._items is None else "precomputed"
         name = validate.choice("kernel", self.kernel, NAMED)
         if name == "rbf":
             return RBF(gamma=self._gamma_for(X))

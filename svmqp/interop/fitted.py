@@ -1,8 +1,9 @@
-"""Read α and b from a fitted model in LIBSVM's layout, which scikit-learn shares."""
+"""Read the answer in a fitted model: α and b in LIBSVM's layout, or a linear model's w and b."""
 
 from itertools import combinations
 from typing import Any
 
+import cvxpy as cp
 import numpy as np
 
 from svmqp.arrays import Array, dense, equal
@@ -15,14 +16,32 @@ Given = dict[str, Any]  # the arguments for `audit`
 
 def answers_of(model: Model, fitted: Any) -> list[Given]:
     """An answer for each of the model's subproblems."""
-    support, coefficients = _support(model, fitted), dense(fitted.dual_coef_)
     data, count = model.training, len(getattr(fitted, "classes_", ()))
+    is_linear = hasattr(fitted, "coef_") and not hasattr(fitted, "dual_coef_")
+    support = np.zeros(0, int) if is_linear else _support(model, fitted)
     if data.task == "classification" and count != len(data.classes):
         raise InputError(f"The fitted model has {count} classes, and ours has {len(data.classes)}.")
+    if is_linear:
+        return _linear_answers(model, fitted)
+    coefficients = dense(fitted.dual_coef_)
     if not model.parts:
         beta = np.bincount(support, coefficients[0], len(data))
         return [_in_our_scale(model, beta, float(fitted.intercept_[0]))]
     return pairwise_answers(model, np.arange(count), support, coefficients, fitted.intercept_)
+
+
+def _linear_answers(model: Model, fitted: Any) -> list[Given]:
+    """Such as LinearSVC's, which has a w and a b for each class against the rest, and no α."""
+    W, name = np.atleast_2d(dense(fitted.coef_)), type(fitted).__name__
+    if not isinstance(model.kernel, Linear):
+        raise InputError(f"A {name} is linear, but our kernel is {model.kernel.caption}.")
+    if model.is_pairwise:
+        raise InputError(f'A {name} is one-vs-rest, so build ours with multiclass="ovr".')
+    if len(W) != len(model.subproblems):
+        raise InputError(f"This {name} has {len(W)} functions, and ours {len(model.subproblems)}.")
+    intercepts = np.broadcast_to(getattr(fitted, "intercept_", 0.0), len(W))
+    has_b = model.has_preset or intercepts.any() or not isinstance(model.f.b, cp.Constant)
+    return [{"w": w} | ({"b": float(b)} if has_b else {}) for w, b in zip(W, intercepts)]
 
 
 def pairwise_answers(
@@ -65,8 +84,8 @@ def _in_our_scale(model: Model, beta: Array, b: float) -> Given:
 def _support(model: Model, fitted: Any) -> Array:
     if not all(hasattr(fitted, name) for name in ("support_", "dual_coef_", "intercept_")):
         raise InputError(
-            f"This {type(fitted).__name__} has no support_ and dual_coef_. Pass a fitted SVC, "
-            "NuSVC, SVR, NuSVR or OneClassSVM, or pass its numbers as w=, b= or alpha=."
+            f"This {type(fitted).__name__} has no support_ and dual_coef_. Pass a fitted SVM "
+            "or linear model, or pass its numbers as w=, b= or alpha=."
         )
     theirs, ours = getattr(fitted, "kernel", None), model.kernel
     has_formula = isinstance(ours, Linear | Polynomial | RBF | Sigmoid)

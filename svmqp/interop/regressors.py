@@ -35,7 +35,7 @@ class SVR(RegressorMixin, SingleProblem):
     Parameters
     ----------
     C : float
-        The cost of a unit of slack.
+        The cost of a unit of slack. With `inf`, every row must lie in the tube.
     epsilon : float
         Half the height of the tube.
     tol : float
@@ -61,9 +61,16 @@ class SVR(RegressorMixin, SingleProblem):
     epsilon: float = 0.1
 
     def _model(self, X: Matrix, y: Array, weights: Any, kernel: KernelLike) -> Model:
-        return svr(
-            X, y, self.C, self.epsilon, kernel=kernel, weights=weights, indefinite=self.indefinite
+        is_hard = np.inf == self.C
+        C = 1.0 if is_hard else self.C
+        model = svr(
+            X, y, C, self.epsilon, kernel=kernel, weights=weights, indefinite=self.indefinite
         )
+        if not is_hard:
+            return model
+        # Without slack, C multiplies nothing.
+        counted, (above, below) = model.preset.data.weights > 0, model.xi.variables()
+        return model.subject_to(tube_top=above[counted] <= 0, tube_bottom=below[counted] <= 0)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -20,8 +20,13 @@ def require_room(rows: int, purpose: str, way_out: str) -> None:
     limits.require(rows, limits.GRAM_ROWS, what, way_out)
 
 
-def semidefinite(K: Array, clip: bool) -> tuple[Array, Array | None]:
-    """K without its negative eigenvalues, and their eigenvectors if they were more than noise."""
+def anchored(K: Array) -> Array:
+    """The Gram matrix of φ(xᵢ) − φ(x₀). It gives the same βᵀKβ wherever Σβ = 0."""
+    return (K - K[0]) - (K[:, :1] - K[0, 0])
+
+
+def semidefinite(K: Array, clip: bool, anchor: bool = False) -> tuple[Array, Array | None]:
+    """K or `anchored` K without negative eigenvalues, and any eigenvectors that were clipped."""
     with np.errstate(over="ignore"):
         single = np.array_equal(K, K.astype(np.float32))
     size = float(linalg.norm(K))
@@ -32,7 +37,9 @@ def semidefinite(K: Array, clip: bool) -> tuple[Array, Array | None]:
             f"The Gram matrix is not symmetric: entry ({i}, {j}) is {K[i, j]:.9g}, "
             f"but entry ({j}, {i}) is {K[j, i]:.9g}."
         )
+    K = anchored(K) if anchor else K
     K = (K + K.T) / 2
+    noise *= 1 + anchor * len(K) ** 0.5  # the first row's errors are then in every row
     with suppress(linalg.LinAlgError):  # far quicker than the eigenvalues
         linalg.cholesky(K + DOUBLE_NOISE * size * np.eye(len(K)), overwrite_a=True)
         return K, None

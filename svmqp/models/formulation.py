@@ -14,7 +14,16 @@ from svmqp.display import Block, Paragraph
 from svmqp.duality import trees
 from svmqp.duality.quadratics import with_true_curvature
 from svmqp.errors import InputError, listing
-from svmqp.functions import Embedding, Function, Norm, Readout, Scores, variables_in
+from svmqp.functions import (
+    Basis,
+    Embedding,
+    Function,
+    Norm,
+    Readout,
+    Scores,
+    bases_of,
+    variables_in,
+)
 from svmqp.kernels.functions import Linear
 from svmqp.models.model import Model
 from svmqp.models.outline import Outline, outline_of
@@ -149,6 +158,17 @@ class Formulation(Model):
     @property
     def epigraph(self) -> Epigraph:
         return self._read()
+
+    @cached_property
+    def bases(self) -> dict[Function, Basis]:
+        bases = bases_of(self.statement)
+        if any(basis.points.is_anchored for basis in bases.values()):
+            raise InputError(
+                "This kernel is indefinite, and definite only where Σαy = 0. The presets have that "
+                "equality, but a formulation need not. Use k(x, z) − k(x, a) − k(a, z) + k(a, a) "
+                "for some point a, which gives the same f if b is free."
+            )
+        return bases
 
     # The rows, as far as the problem shows them.
 

@@ -10,7 +10,7 @@ import cvxpy as cp
 import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.box import Answer, Box, Coordinates, Space, answer_at, min_margin, offsets_with_mean
+from svmqp.box import Answer, Box, Space, answer_at, min_margin, offsets_with_mean
 from svmqp.certify import kkt
 from svmqp.certify.certificate import Certificate
 from svmqp.data import validate
@@ -190,8 +190,7 @@ class Preset(Model, ABC):
 
     def shift(self, box: Box, w: Array) -> float:
         """b minus the mean offset, which is measured in centred coordinates."""
-        explicit = box.space if isinstance(box.space, Coordinates) else None
-        return self.target_offset - (float(explicit.centre @ w) if explicit else 0)
+        return self.target_offset - box.space.at_origin(w)
 
     def answer(self, box: Box, w: Array, b: float | None, alpha: Array) -> Answer:
         """The user's w, b and α in the box problem. Without b, the best one."""

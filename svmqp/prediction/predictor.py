@@ -54,7 +54,7 @@ class Predictor:
     width: int
     names: tuple[str, ...] | None = None
     has_probabilities: bool = False
-    is_pairwise: bool = False  # with several classes: a function for each pair, not for each class
+    is_pairwise: bool = False  # each function is a pair's vote, which f = 0 gives to the later
     scaling: Scaling | None = None
     shift: float = 0.0  # an intercept that a formulation has outside f, which predictions add
     # An estimator lays its decisions out as scikit-learn does.
@@ -161,7 +161,8 @@ class Predictor:
         if self.task != "classification":
             return decisions if self.task == "regression" else np.where(decisions < 0, -1, 1)
         if decisions.ndim == 1:
-            return self.classes[(decisions > 0).astype(int)]
+            is_later = decisions >= 0 if self.is_pairwise else decisions > 0
+            return self.classes[is_later.astype(int)]
         if self.breaks_ties:
             return self.classes[self._laid_out(decisions).argmax(axis=1)]
         scores = self.tally(decisions < 0, decisions >= 0) if self.is_pairwise else decisions

@@ -121,7 +121,7 @@ def test_a_tight_scikit_learn_fit_passes_and_a_loose_one_fails(ours, theirs, dat
         ({}, "needs either"),
         ({"alpha": [1, 2]}, r"shape \(100,\)"),
         ({"w": [1, np.nan]}, "NaN in row 1"),
-        ({"fitted": svm.SVC()}, "fitted SVC"),
+        ({"fitted": svm.SVC()}, "fitted SVM"),
         ({"fitted": svm.SVC().fit(X, y)}, "kernel is rbf"),
         ({"fitted": svm.SVC(kernel="linear").fit(X + 1, y)}, "not these rows"),
     ],

@@ -65,7 +65,7 @@ def test_a_claim_that_does_not_hold_exits_with_1(table, verb):
         (["--gamma", "2"], "--gamma does not apply to --kernel linear"),
         (["--model", "logistic", "--solver", "osqp"], "only quadratic programs"),
         (["--kernel", "sigmoid"], "indefinite"),
-        (["--label", "nope"], "no label column"),
+        (["--label", "nope"], "names no column"),
     ],
 )
 def test_bad_input_exits_with_2_and_one_message(table, options, message):
@@ -94,6 +94,9 @@ def test_predictions_stay_text_and_never_replace_an_input(tmp_path):
         ((X[::-1], 3 + y[::-1]), "-t 2 -g 0.5"),
         (blobs(sep=4), "-t 1 -d 2 -r 1"),
         (load_iris(return_X_y=True), "-t 2 -c 10"),
+        (blobs(), "-t 0 -w1 3"),
+        (load_iris(return_X_y=True), "-t 2 -c 0.5 -w0 0.2 -w2 7.5"),
+        (slope(60), "-s 3 -t 0 -p 0.1234"),
         ((np.round(slope(60)[0]), slope(60)[1]), "-s 3 -t 2 -c 2 -p 0.25"),
     ],
 )
@@ -109,6 +112,27 @@ def test_a_tight_svm_train_model_passes_and_a_loose_one_fails(tmp_path, data, op
     assert "is not a row of" in run("audit", rows, model).stderr
     model.write_text("\n".join(model.read_text().splitlines()[:-1]))
     assert "support vectors, but" in run("audit", rows, model).stderr
+
+
+@needs_libsvm
+@pytest.mark.parametrize("options", ["-c 2", "-w-1 0.3", "-s 3"])
+def test_an_svm_train_model_with_a_precomputed_kernel_is_judged(tmp_path, options):
+    rows, model, K = tmp_path / "rows", tmp_path / "model", (X @ X.T + 1) ** 2 / 20
+    table = np.column_stack([np.arange(1, len(y) + 1), K])
+    dump_svmlight_file(table[::-1], y[::-1], str(rows))
+    for tolerance, status in (("1e-9", 0), ("0.5", 1)):
+        command = ["svm-train", "-q", "-t", "4", "-e", tolerance, *options.split(), rows, model]
+        subprocess.run(command, check=True)
+        assert run("audit", rows, model, "--tol", "1e-5").exit_code == status
+
+
+@needs_libsvm
+def test_given_class_weights_are_not_second_guessed(tmp_path):
+    rows, model = tmp_path / "rows", tmp_path / "model"
+    dump_svmlight_file(X, y, str(rows), zero_based=False)
+    subprocess.run(["svm-train", "-q", "-e", "1e-9", "-w1", "3", rows, model], check=True)
+    for weight, status in ((3, 0), (4, 1)):
+        assert run("audit", rows, model, "-C", 1, "--weight", 1, weight).exit_code == status
 
 
 @needs_reference

@@ -71,7 +71,7 @@ def test_every_way_to_give_a_kernel_agrees(rows, kernel):
     [
         ([0, 1], lambda x, z: np.exp(np.sum((x - z) ** 2) / 2), "-0.649"),
         ([1, 2], Sigmoid(coef0=0), "-0.09"),
-        ([0, 1], Polynomial(1, coef0=-1), "indefinite"),
+        ([0, 1], Polynomial(2, coef0=-1), "indefinite"),
         ([[1, 0.5], [0, 1]], Precomputed(), "not symmetric"),
         ([1e100, 1], Polynomial(5), "overflows"),
     ],

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from svmqp import limits
-from svmqp.data.files import read_text
+from svmqp.data.text import read_text
 from svmqp.errors import InputError
 from svmqp.verification.written.reading.tokens import HEADING, Place
 
@@ -32,7 +32,7 @@ def lines_of(path: Path, name: str) -> Lines:
         raise InputError("A derivation must be in a .md, .tex or .ipynb file.")
     limit = limits.NOTES_BYTES if suffix == ".ipynb" else 4 * limits.NOTES_CHARACTERS
     limits.require(path.stat().st_size, limit, "The file has {} bytes", SHORTER)
-    text = read_text(path, "Save the derivation as Markdown or LaTeX.")
+    text, _ = read_text(path, "Save the derivation as Markdown or LaTeX.")
     if suffix == ".ipynb":
         return [line for cell in _cells(text, name) for line in cell]
     _require_short(len(text))
