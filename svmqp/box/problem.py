@@ -25,6 +25,7 @@ from svmqp.box.spaces import Coordinates, Index, Space
 
 MAX_GROUPS = 30  # so that screening can number its means in one byte
 TUBE_NOISE = 256 * EPS  # of the largest target: what rounding leaves in a residual
+CANCELLED = 16 * EPS
 BALANCED = 4 * EPS  # of Σα: what rounding leaves in a group's total
 
 
@@ -228,4 +229,10 @@ class Answer:
     @property
     def offset(self) -> float:
         """The mean of the one or two offsets, which is b in the box problem's coordinates."""
-        return float(self.offsets[0] + self.offsets[-1]) / 2
+        return float(mean_offset(self.offsets))
+
+
+def mean_offset(offsets: Array) -> Array:
+    """It is exactly 0 if two offsets cancel to within rounding, so that a tie stays a tie."""
+    total = offsets[0] + offsets[-1]
+    return np.where(np.abs(total) <= CANCELLED * np.abs(offsets[0]), 0.0, total / 2)

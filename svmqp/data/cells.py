@@ -14,7 +14,7 @@ from svmqp.errors import InputError, listing
 
 MISSING = ["", "?", "NA", "N/A", "#N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "<NA>"]
 NUMBER = re.compile(
-    r"[+\-−]?[$€£]?(\d[\d.,'\s]*|[.,]\d+)([eE][+-]?\d+)?\s?[%€]?|[+-]?inf(inity)?", re.I
+    r"[+\-−(]?[$€£]?(\d[\d.,'\s]*|[.,]\d+)([eE][+-]?\d+)?\s?[%€)-]?|[+-]?inf(inity)?", re.I
 )
 # For each decimal mark, the numbers that have it or none. The other mark groups their thousands.
 WITH_MARK = {

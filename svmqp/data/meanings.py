@@ -25,12 +25,15 @@ IDENTIFIER = re.compile(
     r"|.*[a-z]I[dD]"
 )
 PERHAPS_IDENTIFIER = re.compile(r".+[\W_](no|nr|num|number|code|key)\.?", re.IGNORECASE)
+QUANTITY = re.compile(r"\W{0,2}\d[\d.,]* ?\D{0,8}")  # such as 2.5 kg or <0.1
 SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 MAY_BE_WORDS = ("NA", "na", "NULL", "null")  # such as North America
 FEW_ROWS = 4  # with fewer, distinct words say nothing about a column
 MANY_ROWS = 10  # with fewer, numbers may count up or add up by chance
 MANY_VALUES = 20
 LARGE = 10_000  # a serial number
+# A spreadsheet's days from 1970 to 2100, dates such as 20200131, and Unix times.
+DATES_AS_NUMBERS = (25_569, 73_050), (19_000_101, 21_001_231), (1e8, np.inf)
 YEARS = 1800, 2200
 
 
@@ -47,9 +50,16 @@ def why_no_feature(column: Column, is_leading: bool, has_header: bool) -> str | 
     if IDENTIFIER.fullmatch(name) and distinct > 0.5:
         return None if column.is_numeric and has_fractions(column.numbers) else "is an identifier"
     if not column.is_numeric:
-        if distinct >= 0.9 and len(values) >= FEW_ROWS:
+        if len(values) < FEW_ROWS or distinct <= 0.5:
+            return None
+        if 2 * values.head(200).map(QUANTITY.fullmatch).count() > len(values.head(200)):
+            raise InputError(
+                f"Column {name!r} has numbers with words or signs, such as {values.iloc[0]!r}. "
+                f"Remove those, or give {column.option('drop')} or {column.option('categorical')}."
+            )
+        if distinct >= 0.9:
             return "is an identifier"
-        if distinct > 0.5 and values.nunique() > MANY_VALUES:
+        if values.nunique() > MANY_VALUES:
             raise _either(column, "Most of its words differ", "categorical")
         return None
     numbers, is_long = column.numbers.to_numpy(), len(values) >= MANY_ROWS
@@ -80,7 +90,7 @@ def _holds_dates(column: Column) -> bool:
     values = column.present
     if column.is_parsed:
         is_named_so = DATE_NAME.fullmatch(column.name) is not None
-        return is_named_so and bool(values.between(19000101, 21001231).all() or values.min() > 1e8)
+        return is_named_so and any(values.between(*span).all() for span in DATES_AS_NUMBERS)
     some = values.head(200)
     return some.map(DATE.match).count() >= 0.9 * len(some) and not some.str.startswith("1:").all()
 

@@ -184,7 +184,8 @@ class Predictor:
             return scaled
         # The summed decisions are squeezed into (−⅓, ⅓), so that they only break ties in the votes.
         confidence = self.tally(scaled, -scaled)
-        return self.tally(f < 0, f >= 0) + confidence / (3 * (np.abs(confidence) + 1))
+        # Here scikit-learn gives the vote at f = 0 to the earlier class, unlike in its predictions.
+        return self.tally(f <= 0, f > 0) + confidence / (3 * (np.abs(confidence) + 1))
 
     def _in_blocks(self, X: Any, finish: Callable[[Array], Array], only_signs: bool) -> Array:
         """Many classes have thousands of pairs, whose decisions at every row would not fit."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from svmqp.arrays import Array, Matrix
-from svmqp.box import answer_at
+from svmqp.box import answer_at, mean_offset
 from svmqp.certify.certificate import Certificate, summed
 from svmqp.certify.table import CertificateTable
 from svmqp.kernels.decision import Affine, DecisionFunction, Expansion, SideBySide
@@ -141,7 +141,7 @@ class Parts(Mapping[Hashable, Solution]):
     @cached_property
     def b(self) -> Array:
         together = [
-            batch.offsets.mean(axis=0) - (0 if batch.w is None else batch.w @ self._centre)
+            mean_offset(batch.offsets) - (0 if batch.w is None else batch.w @ self._centre)
             for batch in self.together
         ]
         return self._in_order([s.b for s in self.alone.values()], together)
@@ -167,7 +167,7 @@ class Parts(Mapping[Hashable, Solution]):
                 f.answer.offset + (self._centre - f.preset.box.coordinates.centre) @ f.w
                 for f in fits
             ]
-            offsets = self._in_order(own, [batch.offsets.mean(axis=0) for batch in self.together])
+            offsets = self._in_order(own, [mean_offset(batch.offsets) for batch in self.together])
             return Affine(whole.embedding.feature_map, self._centre, self.w.T, offsets)
         if any(fit.preset.embedding.explicit for fit in fits):
             return SideBySide(tuple(part.box_fit.function for part in self.values()))

@@ -69,6 +69,8 @@ TWO_READINGS = {
         {"drop": "tag"},
         ["a"],
     ),
+    "units": (table(m=[f"{a} kg" for a in A], a=A, y=Y), "'1.5 kg'.*--drop m", {"drop": 1}, ["a"]),
+    "brackets": (table(m=["(2.5)", "(1)", "3"] * 4, a=A, y=Y), "not a number", {"drop": 1}, ["a"]),
     "a lost class": (
         table(a=A, b=[1, 2, None] * 4, y=[0, 1, 2] * 4),
         "class 2.*'b'.*--drop",
@@ -99,6 +101,7 @@ ONE_READING = {
     "coordinates": (table(x=A, y=A[::-1], side=Y), ["x", "y"]),
     "ratios": (table(r=["1:10", "1:20"] * 6, y=Y), ["r=1:10", "r=1:20"]),
     "no months": (table(m=["Mark 1", "Junior 2"] * 6, y=Y), ["m=Junior 2", "m=Mark 1"]),
+    "a spreadsheet's days": (table(date=[44_000 + n for n in SCATTERED], a=A, y=Y), ["a"]),
     "times": (table(at=["9:30", "14:05"] * 6, a=A, y=Y), ["a"]),
     "totals": (table(a=A, b=SCATTERED, y=Y) + f"{sum(A)},{sum(SCATTERED)},6\n", ["a", "b"]),
     "named totals": (table(n=range(1, 13), a=A, y=Y) + f"Total,{sum(A)},1\n", ["a"]),

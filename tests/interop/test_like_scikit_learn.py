@@ -63,6 +63,14 @@ def test_a_row_on_the_boundary_gets_the_later_class(tmp_path):
     assert [one.predict([[1]])[0] for one in (*fitted, loaded)] == ["b"] * 3
 
 
+@pytest.mark.parametrize("name", ["SVC", "NuSVC"])
+def test_tied_pairs_vote_as_in_scikit_learn(name):
+    rows, labels = np.arange(20.0)[:, None], np.arange(20) % 3
+    ours, theirs = (getattr(module, name)(gamma=1e6).fit(rows, labels) for module in (svmqp, svm))
+    assert ours.predict([[-1]]) == theirs.predict([[-1]])
+    assert ours.decision_function([[-1]]) == pytest.approx(theirs.decision_function([[-1]]))
+
+
 def test_any_true_probability_is_refused_and_coef_is_read_only():
     with pytest.raises(svmqp.InputError, match="CalibratedClassifierCV"):
         svmqp.SVC(probability=np.True_).fit(X, y)
