@@ -43,9 +43,10 @@ class KeptRows(Kept):
         self._slot, self._rows_kept, self.bytes_used = np.full(count, -1), 0, self._values.nbytes
         self._tile_entries = min(TILE_ENTRIES, memory // (100 * threads.available()))
 
-    @property
-    def capacity(self) -> int:
-        return len(self._values)
+    def cross(self, rows: Index, columns: Index) -> Array:
+        if (slots := self._slot[rows]).min() < 0:
+            return self.space.cross(rows, columns)
+        return self._values[np.ix_(slots, np.arange(len(self))[columns])]
 
     def gram(self, rows: Array) -> Array:
         slots = self._slot[rows]
@@ -73,7 +74,7 @@ class KeptRows(Kept):
         return scores + self.space.scores(self.space.combine(rest), rows) if rest.any() else scores
 
     def _keep(self, new: Array) -> None:
-        new = new[: self.capacity - self._rows_kept]
+        new = new[: len(self._values) - self._rows_kept]
         if not len(new):
             return
         is_mirrored = (self._slot >= 0) & (self.space.entry_cost >= MIRRORED_FROM)

@@ -15,6 +15,7 @@ from svmqp.cli.options import (
     Name,
     connected,
     encoding_option,
+    label_from,
     loaded,
     prepare,
     with_options,
@@ -142,9 +143,9 @@ def predict(
 
     require_writable("--predictions", predictions, data, file)
     predictor = svmqp.load_model(file)
-    read = svmqp.load(data, label, like=predictor, encoding=encoding)
-    has_gaps = read.y is not None and any("missing values" in note for note in read.notes)
-    every_row = svmqp.load(data, False, like=predictor, encoding=encoding) if has_gaps else read
+    read = svmqp.load(data, label_from(label), like=predictor, encoding=encoding)
+    has_gaps = any("missing values" in note and repr(read.label) in note for note in read.notes)
+    every_row = svmqp.load(data, False, like=read, encoding=encoding) if has_gaps else read
     fields, blocks = scored(predictor, read, predictions, every_row)
     about, first = origin(predictor)
     finish(True, as_json, lambda: {"ok": True, **about, **fields}, first + blocks)

@@ -106,10 +106,13 @@ def with_options(options: list[Callable]) -> Callable[[Callable], Callable]:
     return lambda command: reduce(lambda so_far, option: option(so_far), options[::-1], command)
 
 
+def label_from(option: str | None) -> str | bool | None:
+    return False if (option or "").lower() == "none" else option
+
+
 def loaded(source: str, options: dict[str, Any]) -> "Dataset":
-    label = False if (options["label"] or "").lower() == "none" else options["label"]
     others = {name: options[name] for name in ("drop", "numeric", "categorical", "encoding")}
-    return svmqp.load(source, label, **others)
+    return svmqp.load(source, label_from(options["label"]), **others)
 
 
 @dataclass(frozen=True)

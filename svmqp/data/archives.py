@@ -21,12 +21,9 @@ Arrays = dict[str, Matrix]
 
 def dataset(path: Path, choices: Choices, like: Layout | None) -> Dataset:
     arrays = _arrays(path)
-    if len(arrays) == 1 and (only := next(iter(arrays.values()))).ndim == 2 and not like:
-        if not sparse.issparse(only) and choices.label is not False:
-            return _as_table(path.name, only, choices, None)
-    elif len(arrays) == 1 and like and like.schema and only.ndim == 2:
-        return _as_table(path.name, dense(only), choices, like)
-    choices.refuse("a file of several arrays", "numeric", "categorical")
+    if len(arrays) == 1 and _is_table(*next(iter(arrays.items())), choices, like):
+        return _as_table(path.name, dense(*arrays.values()), choices, like)
+    choices.refuse("arrays that are not read as a table", "numeric", "categorical")
     dropped = Choices(False, choices.drop).among([*arrays]).drop
     x_name, y_name = _pair({n: a for n, a in arrays.items() if n not in dropped}, choices)
     X, y = arrays[x_name], arrays[y_name] if y_name else None
@@ -37,6 +34,13 @@ def dataset(path: Path, choices: Choices, like: Layout | None) -> Dataset:
     note = f"The features are the array {x_name}" + f", and the labels are {y_name}" * bool(y_name)
     features, lines = Indices(1, X.shape[1]), np.arange(1, X.shape[0] + 1)
     return of_numbers(Dataset(path.name, X, y, features, (note + ".",), lines, label=y_name), like)
+
+
+def _is_table(name: str, array: Matrix, choices: Choices, like: Layout | None) -> bool:
+    """Whether a lone array is read by its columns. One that is called X has no labels."""
+    if like or array.ndim != 2 or sparse.issparse(array):
+        return array.ndim == 2 and like is not None and like.schema is not None
+    return bool(choices.label) or (choices.label is None and name.lower() != "x")
 
 
 def _as_table(name: str, array: Array, choices: Choices, like: Layout | None) -> Dataset:
@@ -86,7 +90,8 @@ def _pair(arrays: Arrays, choices: Choices) -> tuple[str, str | None]:
         if x != y and X.dtype.kind != "U" and (y is None or _fit(X, arrays[y]))
     ]
     for is_likely in (
-        lambda x, y: x.lower() == "x",
+        lambda x, y: x.lower() == "x" and (y is None or LABEL_NAME.fullmatch(y)),
+        lambda x, y: y is not None and x.lower() == y.lower().replace("y", "x", 1),  # Xval and yval
         lambda x, y: arrays[x].ndim > 1,
         lambda x, y: y is not None and LABEL_NAME.fullmatch(y),
     ):

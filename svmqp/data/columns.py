@@ -11,7 +11,7 @@ from svmqp import limits
 from svmqp.arrays import Array
 from svmqp.data import meanings
 from svmqp.data.cells import Column, tidied
-from svmqp.data.choices import Choices, Chosen, named, plain_spelling
+from svmqp.data.choices import Choices, Chosen, Label, named, plain_spelling
 from svmqp.data.dataset import Dataset, Layout, Schema, left_out, whole_if_possible
 from svmqp.data.tables import Table
 from svmqp.errors import InputError, listing
@@ -33,8 +33,9 @@ def dataset(name: str, table: Table, choices: Choices, like: Layout | None) -> D
         values, label = _as_chosen(columns, chosen, table, notes), chosen.label
         may_be_classes = label not in chosen.numeric
     else:
-        values, label = _as_in_training(columns, table.has_header, choices, like)
-        may_be_classes = False
+        columns, label = _renamed(columns, table.has_header, choices, like)
+        values, may_be_classes = _as_in_training(columns, label, like), False
+        label = label if label in values else None
     every_line = _lines(columns)
     gaps = {n: every_line.isin(v.index) for n, v in values.items() if len(v) < len(every_line)}
     complete = np.logical_and.reduce([np.ones(len(every_line), bool), *gaps.values()])
@@ -48,7 +49,8 @@ def dataset(name: str, table: Table, choices: Choices, like: Layout | None) -> D
         values = {column: series[lines] for column, series in values.items()}
     y = None if label is None else _labels(values.pop(label))
     categories = {column: _categories(series) for column, series in values.items()}
-    schema = (like and like.schema) or Schema((*columns,), categories, label, table.has_header)
+    schema = Schema((*columns,), categories, label, table.has_header)
+    schema = replace(schema, features=like.schema.features) if like and like.schema else schema
     X, features = _features(values, schema, notes)
     return Dataset(name, X, y, features, tuple(notes), lines.to_numpy(), schema, label=label)
 
@@ -106,14 +108,21 @@ def _as_chosen(
             values[name] = column.as_numbers(f", or give {other} or {column.option('categorical')}")
             if name == label:
                 meanings.require_one_spelling(column)
+            elif (
+                is_leading
+                and len(column.present) >= meanings.FEW_ROWS
+                and meanings.counts_up(column)
+            ):
+                notes.append(f"Column {name!r} counts up. If it numbers the rows, give --drop.")
         else:
             meanings.require_clear_gaps(column, columns.values())
             values[name] = column.as_words(notes)
     if label and values[label].empty:
         raise InputError(f"The labels' column {label!r} is empty. Name another with --label.")
+    if values.keys() - {label} != {*features}:
+        notes.append("To use a column that was left out, give --numeric or --categorical.")
     if not values.keys() - {label}:
-        way_out = ["To use one of those, give --numeric or --categorical."] * bool(features)
-        raise InputError(" ".join(["No column is left to use as a feature.", *notes, *way_out]))
+        raise InputError(" ".join(["No column is left to use as a feature.", *notes]))
     return values
 
 
@@ -123,39 +132,65 @@ def _repeats(column: Column, labels: Column) -> bool:
     return len(names) == 1 and column.cells.equals(labels.cells)
 
 
-def _as_in_training(
+def _renamed(
     columns: dict[str, Column], has_header: bool, choices: Choices, like: Layout
-) -> tuple[Values, str | None]:
-    """The features and any labels of a test file, and the labels' column."""
+) -> tuple[dict[str, Column], str | None]:
+    """A test file's columns under the training file's names, and that of the labels."""
     if (schema := like.schema) is None:
         raise InputError("It is a table, but the training data is not. Use one format for both.")
-    columns = dict(zip(_training_names([*columns], has_header, schema), columns.values()))
+    given = named(choices.label, [*columns], "label")[0] if choices.label else None
+    if has_header and schema.has_header:
+        names = _matched_by_name([*columns], schema)
+    else:
+        names = _matched_by_position(len(columns), schema, choices.label)
     label = None if choices.label is False else schema.label
-    if choices.label and label not in columns:
-        label = named(choices.label, [*columns], "label")[0]
+    if given and label not in names:
+        label = names[[*columns].index(given)]
+    if label in schema.features:
+        raise InputError(f"Column {label!r} is a feature of the model, and cannot hold the labels.")
+    return dict(zip(names, columns.values())), label
+
+
+def _as_in_training(columns: dict[str, Column], label: str | None, like: Layout) -> Values:
+    """The features of a test file, and any labels."""
+    assert like.schema is not None
     values = {
         name: columns[name].as_one_of(known) if known else columns[name].as_numbers("")
-        for name, known in schema.features.items()
+        for name, known in like.schema.features.items()
     }
     if label is None or label not in columns:
-        return values, None
+        return values
     are_words = like.labels or not columns[label].is_numeric
     y = columns[label].as_one_of(like.labels) if are_words else columns[label].as_numbers("")
-    return (values, None) if y.empty else (values | {label: y}, label)
+    return values if y.empty else values | {label: y}
 
 
-def _training_names(names: list[str], has_header: bool, schema: Schema) -> list[str]:
+def _matched_by_name(names: list[str], schema: Schema) -> list[str]:
     """What the training table called a test table's columns."""
-    if has_header and schema.has_header:
-        known = {plain_spelling(name): name for name in schema.names if name not in names}
-        names = [n if n in schema.names else known.get(plain_spelling(n), n) for n in names]
-        if missing := [repr(name) for name in schema.features if name not in names]:
-            raise InputError(f"It lacks the training data's column {listing(missing)}.")
-        return names
-    for own in ([*schema.names], [name for name in schema.names if name != schema.label]):
-        if len(own) == len(names):
-            return own
-    raise InputError(f"It has {len(names)} columns; the training data has {len(schema.names)}.")
+    known = {plain_spelling(name): name for name in schema.names if name not in names}
+    names = [n if n in schema.names else known.get(plain_spelling(n), n) for n in names]
+    if missing := [repr(name) for name in schema.features if name not in names]:
+        raise InputError(f"It lacks the training data's column {listing(missing)}.")
+    return names
+
+
+def _matched_by_position(count: int, schema: Schema, label: Label) -> list[str]:
+    """It may lack the labels, the columns that were left out, or both."""
+    used = [name for name in schema.names if name in schema.features or name == schema.label]
+    layouts = {
+        (*(name for name in names if has_labels or name != schema.label),)
+        for names in (schema.names, used)
+        for has_labels in (True, False)
+    }
+    fitting = [names for names in layouts if len(names) == count]
+    if not fitting:
+        raise InputError(f"It has {count} columns; the training data has {len(schema.names)}.")
+    if len(fitting) > 1 and label is None:
+        raise InputError(
+            f"It may lack the labels, or else column {min({*schema.names} - {*used})!r}. Give both "
+            "files a header, or give svmqp predict --label with a position or none."
+        )
+    return [*max(fitting, key=lambda names: (schema.label in names) == bool(label))]
 
 
 def _categories(values: pd.Series) -> tuple[str, ...] | None:

@@ -136,8 +136,10 @@ class Dataset(Displayed):
         return replace(self, X=scaling(self.X), notes=(*self.notes, scaling.note), scaling=scaling)
 
     def _describe(self, lines: Array | None = None) -> list[Block]:
-        rows = f"{self.X.shape[0]:,} rows, " * bool(np.isfinite(self.X.shape[0]))
-        size = f"{self.name}: {rows}{self.X.shape[1]:,} features."
+        sizes = (pair for pair in zip(self.X.shape, ("row", "feature")) if np.isfinite(pair[0]))
+        size = (
+            f"{self.name}: " + ", ".join(f"{n:,} {word}{'s' * (n != 1)}" for n, word in sizes) + "."
+        )
         return [Paragraph(" ".join([size, *self._columns_in_words(), *self.notes]))]
 
     def _columns_in_words(self) -> list[str]:
@@ -192,8 +194,9 @@ def rows_marked(X: Matrix, marked: Array) -> Array:
 
 
 def are_classes(y: Array) -> bool:
-    """Whether these are words, or too few different numbers for a measurement."""
-    return y.dtype.kind in "UO" or len(np.unique(y)) ** 2 <= 4 * len(y)
+    """Whether there are too few different labels for names or for a measurement."""
+    count = len({*y.tolist()})
+    return count**2 <= 4 * len(y) or (y.dtype.kind in "UO" and 2 * count <= len(y))
 
 
 def left_out(lines: Array, complete: Array, y: Array | None, present: Mapping[str, Array]) -> str:

@@ -24,6 +24,7 @@ IDENTIFIER = re.compile(
     r"(?i:(.*[\W_])?id|id[\W_].*|index|idx|row([\W_]?(no|num\w*))?|#|no\.|point|sample|obs)"
     r"|.*[a-z]I[dD]"
 )
+COUNTER = re.compile(r"i|no|(nr|obs)\.?", re.IGNORECASE)  # but NO is also a gas
 PERHAPS_IDENTIFIER = re.compile(r".+[\W_](no|nr|num|number|code|key)\.?", re.IGNORECASE)
 QUANTITY = re.compile(r"\W{0,2}\d[\d.,]* ?\D{0,8}")  # such as 2.5 kg or <0.1
 SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
@@ -63,16 +64,21 @@ def why_no_feature(column: Column, is_leading: bool, has_header: bool) -> str | 
             raise _either(column, "Most of its words differ", "categorical")
         return None
     numbers, is_long = column.numbers.to_numpy(), len(values) >= MANY_ROWS
-    counts_up = bool((np.diff(numbers) == 1).all())
-    if counts_up and (name.lower() == "no" or (is_leading and is_long and numbers[0] in (0, 1))):
+    if counts_up(column) and (
+        COUNTER.fullmatch(name) or (is_leading and is_long and numbers[0] in (0, 1))
+    ):
         return "numbers the rows"
     if is_long and distinct >= 0.9 and not has_fractions(column.numbers):
-        if counts_up and is_leading and not YEARS[0] <= numbers[0] <= YEARS[1]:
+        if counts_up(column) and is_leading and not YEARS[0] <= numbers[0] <= YEARS[1]:
             raise _either(column, "It counts up", "numeric")
         is_serial = is_leading and not has_header and np.median(numbers) >= LARGE
         if is_serial or PERHAPS_IDENTIFIER.fullmatch(name):
             raise _either(column, "It holds distinct whole numbers", "numeric")
     return None
+
+
+def counts_up(column: Column) -> bool:
+    return bool((np.diff(column.numbers.to_numpy()) == 1).all())
 
 
 def has_fractions(numbers: pd.Series) -> bool:

@@ -12,14 +12,16 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from svmqp import passes
-from svmqp.arrays import EPS, Array, Matrix, dense
+from svmqp import passes, threads
+from svmqp.arrays import EPS, Array, Matrix, dense, pieces, stored
 from svmqp.box import Box, Coordinates
 from svmqp.kernels.gram import require_room
 
 MAX_FACTORED = 1500  # with explicit features, conjugate gradients win past this size
+MAX_FACTORED_HINGE = 3000  # for dense rows and the hinge loss, whose systems they cannot solve
 MAX_FACTORED_ROWS = 4000  # with a kernel, for an engine that factors the whole Gram matrix
 FIRST_RIDGE = 16 * EPS  # of the diagonal, which is added if rounding left a matrix indefinite
+SHARED_FROM = 200_000  # entries, from which a product by conjugate gradients is worth two threads
 INEXACT_STEP = 1e-3  # the residual left by conjugate gradients, which the next step corrects
 
 Solver = Callable[[Array], Array]
@@ -29,8 +31,13 @@ Step = tuple[Array, Array, Array]  # δw, δb, δβ
 def can_factor(box: Box) -> bool:
     """Whether the system is small enough to factor at every step."""
     if isinstance(box.space, Coordinates):
-        return min(box.space.X.shape[1], len(box)) <= MAX_FACTORED
+        return min(box.space.X.shape[1], len(box)) <= _most_factored(box)
     return len(box) <= MAX_FACTORED_ROWS
+
+
+def _most_factored(box: Box) -> int:
+    is_dense_hinge = box.has_finite_hinge and not sparse.issparse(box.coordinates.X)
+    return MAX_FACTORED_HINGE if is_dense_hinge else MAX_FACTORED
 
 
 def newton_system(box: Box, c: Array, variables: Array | None = None) -> Callable[..., Step]:
@@ -39,8 +46,9 @@ def newton_system(box: Box, c: Array, variables: Array | None = None) -> Callabl
     rows = box.row if variables is None else box.rows_of(variables)
     group = box.group if variables is None else box.group[variables]
     E = (group[:, None] == np.arange(len(box.totals))).astype(float)
-    if isinstance(space, Coordinates) and (space.X.shape[1] <= len(c) or len(c) > MAX_FACTORED):
-        return _in_features(space.X if rows is None else passes.taken(space.X, rows), E, c)
+    if isinstance(space, Coordinates) and len(c) >= min(space.X.shape[1], _most_factored(box) + 1):
+        X = space.X if rows is None else passes.taken(space.X, rows)
+        return _in_features(X, E, c, X.shape[1] <= _most_factored(box))
     rows = np.arange(len(c)) if rows is None else rows
     require_room(len(rows), "Newton's method with this kernel", "Use fewer rows or no kernel.")
     K = space.gram(rows)
@@ -57,11 +65,11 @@ def newton_system(box: Box, c: Array, variables: Array | None = None) -> Callabl
     return step
 
 
-def _in_features(X: Matrix, E: Array, c: Array) -> Callable[..., Step]:
+def _in_features(X: Matrix, E: Array, c: Array, is_factored: bool) -> Callable[..., Step]:
     """Eliminate δβ = c (r − Xδw − Eδb) and δb, leaving I + the weighted covariance of the rows."""
     mass = c @ E
     means = passes.transpose_times(X, E * c[:, None]) / mass
-    if X.shape[1] <= MAX_FACTORED:
+    if is_factored:
         solve = _cholesky(np.eye(X.shape[1]) + scatter(X, E, c, means))
     else:
         solve = _conjugate_gradients(X, c, means, mass)
@@ -81,7 +89,7 @@ def scatter(X: Matrix, E: Array, c: Array, means: Array) -> Array:
     if sparse.issparse(X) and X.nnz < 0.05 * X.shape[0] * X.shape[1]:
         return dense(X.T @ X.multiply(c[:, None])) - (means * (c @ E)) @ means.T
     is_one_group = E.shape[1] == 1 and E.all()
-    height = max(500, passes.BLOCK_ENTRIES // X.shape[1])
+    height = max(500, X.shape[1], passes.BLOCK_ENTRIES // X.shape[1])
 
     def of_rows(rows: slice) -> Array:
         total = np.zeros((X.shape[1], X.shape[1]))
@@ -110,10 +118,17 @@ def _cholesky(A: Array) -> Solver:
 def _conjugate_gradients(X: Matrix, c: Array, means: Array, mass: Array) -> Solver:
     shape = (X.shape[1], X.shape[1])
 
+    # Each core keeps its share of the rows, since cutting a sparse matrix copies it.
+    cores = threads.available() if stored(X).size > SHARED_FROM else 1
+    parts = [(X[rows], c[rows]) for rows in pieces(len(c), len(c), cores)]
+
+    def summed(term: Callable[[Matrix, Array], Array]) -> Array:
+        return np.sum(threads.each(lambda part: term(*part), parts), axis=0)
+
     def times(u: Array) -> Array:
-        return u + passes.transpose_times(X, c * passes.times(X, u)) - means @ (mass * (u @ means))
+        return u + summed(lambda A, c: A.T.dot(c * A.dot(u))) - means @ (mass * (u @ means))
 
     matrix = LinearOperator(shape, times, dtype=float)
-    diagonal = 1 + np.maximum((X * X).T @ c - means**2 @ mass, 0)
+    diagonal = 1 + np.maximum(summed(lambda A, c: (A * A).T.dot(c)) - means**2 @ mass, 0)
     scaling = LinearOperator(shape, lambda u: u / np.sqrt(diagonal), dtype=float)
     return lambda right: cg(matrix, right, rtol=INEXACT_STEP, maxiter=2000, M=scaling)[0]

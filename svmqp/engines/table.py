@@ -30,6 +30,7 @@ from svmqp.models.multiclass import Multiclass
 from svmqp.results import Attempt, Parts, Result, Solution, Together, from_parts, joined, uncentred
 
 THREADED_FROM = 1000  # rows
+LARGE_PAIR = 10_000  # rows, from which one pair has use for every core and all the memory
 THREADED_FEATURES = 100  # with fewer, a linear fit is mostly Python
 
 Found = TypeVar("Found")
@@ -101,7 +102,8 @@ def _for_each(
     if len(parts) > 1 and model.is_pairwise and not options.solves_both:
         embedding = model.preset.embedding
         is_narrow = embedding.explicit and embedding.features.shape[1] < THREADED_FEATURES
-        if embedding.kernel.definite and not is_narrow and len(model.y) > THREADED_FROM:
+        is_mid_sized = THREADED_FROM < len(model.y) < LARGE_PAIR * len(model.classes) / 2
+        if embedding.kernel.definite and not is_narrow and is_mid_sized:
             shared = replace(options, memory=options.memory // threads.available())
             return threads.each(lambda part: work(part, shared), parts)
     return [work(part, options) for part in parts]

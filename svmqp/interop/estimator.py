@@ -14,12 +14,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmqp import passes
-from svmqp.arrays import Array, Matrix, pieces, stored
+from svmqp.arrays import EPS, Array, Matrix, pieces, stored
 from svmqp.certify.certificate import TOLERANCE, Certificate
 from svmqp.data import validate
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.table import best_solution
 from svmqp.errors import InputError
+from svmqp.functions.embedding import MAX_EXPLICIT_TERMS
+from svmqp.kernels.decision import Expansion
 from svmqp.kernels.functions import NAMED, RBF, KernelLike, Polynomial, Sigmoid
 from svmqp.models import Model
 from svmqp.results import Certificates, Predictor, Solution, shortfall
@@ -163,8 +165,7 @@ class CertifiedEstimator(Estimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)
         if weights is not None and not weights.ndim:
             weights = np.full(X.shape[0], weights)
-        model = self._model(X, y, weights, self._kernel(X))
-        solution = best_solution(model, self._options())
+        solution = self._solved(X, y, weights)
         numbers = solution.parts if solution.parts else solution
         support, dual_coef, self._scales = self._lay_out(solution)
         as_input = np.asarray
@@ -183,11 +184,24 @@ class CertifiedEstimator(Estimator):
         self.intercept_ = self._scales * numbers.b
         self._steps = np.maximum(np.atleast_1d(numbers.steps), 1).astype(np.int32)
         if self.kernel == "linear":
-            self._coef = as_input(self._scales[:, None] * numbers.w)
+            is_explicit = solution.model.preset.embedding.explicit
+            self._coef = as_input(self._scales[:, None] * numbers.w) if is_explicit else None
         self._keep([solution], replace(solution.require_predictor(), scales=self._scales))
         if self.verbose:
             print(solution)
         return self
+
+    def _solved(self, X: Matrix, y: Array, weights: Any) -> Solution:
+        """If a w for each pair would outweigh X itself, the Gram matrix is tried first."""
+        model, options = self._model(X, y, weights, self._kernel(X)), self._options()
+        rows, features = X.shape
+        is_wide = not sparse.issparse(X) and features > max(rows, MAX_EXPLICIT_TERMS)
+        if self.kernel == "linear" and is_wide and len(model.parts) > max(rows / 8, 3):
+            solution = best_solution(self._model(X, y, weights, Polynomial(1, coef0=0)), options)
+            rounding = EPS * passes.row_norms(X).max() * abs(solution.parts.beta).sum(axis=1).max()
+            if solution.certificate.ok and rounding < options.tol / 100:
+                return solution
+        return best_solution(model, options)
 
     @property
     def coef_(self) -> Matrix:
@@ -195,6 +209,10 @@ class CertifiedEstimator(Estimator):
         if self.kernel != "linear":
             raise AttributeError("coef_ is only available with the linear kernel.")
         check_is_fitted(self)
+        if self._coef is None:  # the fit was on the Gram matrix
+            f = self._predictor.function
+            assert isinstance(f, Expansion)
+            self._coef = self._scales[:, None] * (f.beta.T @ f.points)
         stored(self._coef).flags.writeable = False  # predictions would not follow a change
         return self._coef
 

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import OutlierMixin, RegressorMixin
 
 from svmqp.arrays import Array, Matrix
+from svmqp.errors import InfeasibleError
 from svmqp.interop.estimator import CertifiedEstimator
 from svmqp.interop.fitted import scale_from_libsvm
 from svmqp.kernels.functions import KernelLike
@@ -71,6 +72,13 @@ class SVR(RegressorMixin, SingleProblem):
         # Without slack, C multiplies nothing.
         counted, (above, below) = model.preset.data.weights > 0, model.xi.variables()
         return model.subject_to(tube_top=above[counted] <= 0, tube_bottom=below[counted] <= 0)
+
+    def _solved(self, X: Matrix, y: Array, weights: Any) -> Solution:
+        try:
+            return super()._solved(X, y, weights)
+        except InfeasibleError as error:
+            cause = "No function keeps every row in the tube. Use a finite C or a larger epsilon."
+            raise InfeasibleError(cause, error.multipliers) from None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

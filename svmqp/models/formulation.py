@@ -164,8 +164,8 @@ class Formulation(Model):
         bases = bases_of(self.statement)
         if any(basis.points.is_anchored for basis in bases.values()):
             raise InputError(
-                "This kernel is indefinite, and definite only where Σαy = 0. The presets have that "
-                "equality, but a formulation need not. Use k(x, z) − k(x, a) − k(a, z) + k(a, a) "
+                "This kernel is indefinite, and definite only where Σαy = 0. That is too little "
+                "once constraints are added or changed. Use k(x, z) − k(x, a) − k(a, z) + k(a, a) "
                 "for some point a, which gives the same f if b is free."
             )
         return bases

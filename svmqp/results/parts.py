@@ -120,7 +120,13 @@ class Parts(Mapping[Hashable, Solution]):
         return np.argsort(np.concatenate([[*self.alone], *(b.numbers for b in self.together)]))
 
     def _in_order(self, alone: list, together: list) -> Array:
-        return np.concatenate([alone] * bool(alone) + together)[self._order]
+        numbers = [np.array([*self.alone], int), *(batch.numbers for batch in self.together)]
+        blocks = [np.asarray(block) for block in (alone, *together)]
+        like = next(block for block in blocks if len(block))
+        ordered = np.empty((len(self._order), *like.shape[1:]), like.dtype)  # w may be huge
+        for places, block in zip(numbers, blocks):
+            ordered[places] = block.reshape(-1, *like.shape[1:])
+        return ordered
 
     def _by_row(self, alone: list[Array]) -> Matrix:
         """A sparse matrix of these values at the rows of the parts solved alone, and else of β."""

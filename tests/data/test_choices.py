@@ -121,6 +121,23 @@ def test_a_small_table_keeps_a_last_row_that_adds_up_by_chance(load):
     assert len(load("1,1,1\n2,2,-1\n0,0,1\n3,3,1\n").y) == 4
 
 
+def test_a_small_table_loses_its_counter_only_under_a_counters_name(load):
+    rows = "1,3,1\n2,3,1\n3,1,-1\n4,0,-1\n"
+    assert load("i,a,y\n" + rows).features == ["a"]
+    assert "'t' counts up" in load("t,a,y\n" + rows).notes[0]
+
+
+def test_a_short_test_file_may_lack_the_labels_or_the_identifier(load):
+    train = load(table(id=SCATTERED, a=A, b=A, y=Y))
+    with pytest.raises(svmqp.InputError, match="labels, or else column 'id'"):
+        load("7,8,1\n", like=train)
+    assert load("7,8,1\n", like=train, label=3).X.tolist() == [[7, 8]]
+    assert load("7,8,1\n", like=train, label=False).X.tolist() == [[8, 1]]
+    assert load("7,8\n", like=train).X.tolist() == [[7, 8]]
+    with pytest.raises(svmqp.InputError, match="'a' is a feature"):
+        load("7,8\n", like=train, label=1)
+
+
 def test_a_first_row_is_a_header_only_if_its_numbers_are_unlike_the_rest(load):
     rows = table(False, kind=["p", "q"] * 6, a=A, b=A[::-1])
     assert load("type,550,600\n" + rows, label=1).features == ["550", "600"]

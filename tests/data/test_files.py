@@ -84,7 +84,7 @@ def test_missing_rows_are_left_out_and_words_become_indicators(tmp_path):
 def test_homework_sized_files_keep_their_rows_and_lose_their_row_names(tmp_path):
     rows = "1,A,3,3,1,check,\n2,B,4,3,1,,use C=1\n3,C,1,1,-1,,\n4,D,0,1,-1,,\n"
     data = loaded(tmp_path, "Point,name,x1,x2,y,comment,\n" + rows, label="y")
-    assert data.X.tolist() == [[3, 3], [4, 3], [1, 1], [0, 1]] and len(data.notes) == 4
+    assert data.X.tolist() == [[3, 3], [4, 3], [1, 1], [0, 1]] and len(data.notes) == 5
 
 
 def test_the_label_is_chosen_by_name_or_position(tmp_path):

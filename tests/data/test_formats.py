@@ -77,6 +77,7 @@ def saved(folder, suffix, arrays):
         {"b": y[:, None], "a": X, "C": 1.0},
         {"inputs": X.T, "truth": y},
         {"Xval": -X, "yval": -y, "X": X, "y": y},
+        {"X": -X, "Xval": X, "yval": y},
         {"both": np.column_stack([X, y])},
     ],
 )
@@ -90,6 +91,11 @@ def test_matlab_has_sparse_matrices_and_cells_of_words(tmp_path):
     words = np.where(y > 0, "yes", "no").astype(object)
     data = svmqp.load(saved(tmp_path, "mat", {"m": sparse.csc_array(X), "kind": words}))
     assert np.array_equal(data.X.toarray(), X) and data.y.tolist() == words.tolist()
+
+
+def test_a_lone_X_has_no_labels(tmp_path):
+    data = svmqp.load(saved(tmp_path, "mat", {"X": X}))
+    assert data.y is None and np.array_equal(data.X, X)
 
 
 def test_two_pairs_of_arrays_need_an_option(tmp_path):

@@ -71,6 +71,15 @@ def test_tied_pairs_vote_as_in_scikit_learn(name):
     assert ours.decision_function([[-1]]) == pytest.approx(theirs.decision_function([[-1]]))
 
 
+@pytest.mark.parametrize("shift", [0, 1e5])
+def test_many_classes_of_wide_rows_have_each_pairs_w(shift):
+    rows, labels = np.random.default_rng(0).normal(size=(30, 400)), np.arange(30) % 6
+    fitted = svmqp.SVC(kernel="linear").fit(rows + shift, labels)
+    theirs = svm.SVC(kernel="linear", tol=1e-9).fit(rows, labels)
+    assert fitted.coef_ == pytest.approx(theirs.coef_, abs=1e-6) and not fitted.fit_status_
+    assert fitted.predict(rows + shift).tolist() == labels.tolist()
+
+
 def test_any_true_probability_is_refused_and_coef_is_read_only():
     with pytest.raises(svmqp.InputError, match="CalibratedClassifierCV"):
         svmqp.SVC(probability=np.True_).fit(X, y)

@@ -21,7 +21,6 @@ LEAST_KEPT = 0.05  # of the rows; fewer save too little
 FIXED_COST, READING_COST = 15, 7
 SWEEPS_PER_DIGIT = 3  # over the whole Gram matrix, by working sets that are too small for all
 MAX_PRODUCTS_PER_DIGIT = 40
-ROUNDS_AHEAD = 4
 
 
 class Cache:
@@ -67,28 +66,24 @@ class Cache:
         self.products_per_digit = min(SWEEPS_PER_DIGIT * 2 / (1 - saving), MAX_PRODUCTS_PER_DIGIT)
         return True
 
-    def grow(self, used: int, new: int) -> None:
-        """Change to the triangle if, at this rate, the rows in use will outgrow those kept."""
-        from svmqp.box.kept import KeptRows
-
-        if not self.gains_from_triangle or not isinstance(self.space, KeptRows):
-            return
-        if self.space.capacity < min(used + ROUNDS_AHEAD * new, len(self.own)):
-            self.space = self.own  # which frees the rows first
-            self.keep_triangle()
-
     def triangle_among(self, points: Array) -> Space | None:
-        """One that keeps all their values, in the place of the kept rows if it must."""
-        from svmqp.box.kept import SQUARE_TILE, Among, KeptTriangle
+        """One that keeps their values, in the place of the kept rows if it needs their room."""
+        from svmqp.box.kept import SQUARE_TILE, Among, KeptRows, KeptTriangle
 
-        if isinstance(self.space, KeptTriangle) and self.space.share_kept == 1:
+        if not self.own.entry_cost:
+            return None
+        if getattr(self.space, "share_kept", 0) == 1:
             return Among(self.space, points)
         needed = 4 * len(points) * (len(points) + SQUARE_TILE)
-        if needed > self.memory or not self.own.entry_cost:
+        if needed > self.memory:  # computing the rest at each product is slower than working sets
             return None
+        is_copied = self.is_dear and isinstance(self.space, KeptRows)
+        if needed > self.bytes_left and is_copied:  # these rows are too dear to give up
+            are_kept = 8 * len(points) * len(self.own) <= self.memory - self.bytes_left
+            return Among(self.space, points) if are_kept else None
         if needed > self.bytes_left:
             self.space = self.own
-        return KeptTriangle(Among(self.own, points), needed)
+        return KeptTriangle(Among(self.space if is_copied else self.own, points), needed)
 
     def drop_unless_costly(self) -> None:
         if not self._is_costly:

@@ -38,6 +38,7 @@ PROGRESS = 1e-9  # a smaller relative rise in the dual's linear term is none
 SWAMPED = 1e-4  # of a margin: a rounding error at which the steps no longer mean anything
 PATIENCE = 60  # rounds without progress
 NEARLY_ALL = 0.8  # of the first working set; if these end up in use, every point will be needed
+HALF = 0.45  # of it; the rows of so many points cost nearly as much as the whole triangle
 MOSTLY = 0.6  # of the support vectors; if these are free, few will be dropped later
 SETTLED = 0.15  # of the free variables; if fewer others violate, the roles are nearly known
 NEAR = 0.2  # of the violation: a variable this near to violating may yet become free
@@ -134,8 +135,6 @@ class Decomposition:
             self._solve(variables, v.r[chosen], goal, 50 * len(variables))
             if is_first:
                 self._choose_cache(v.active[chosen & (v.each > 0)])
-            is_used = self.beta != 0
-            self.cache.grow(is_used.sum(), is_used[before == 0].sum())
         if len(v.r) == len(self.box) and self.cache.space is self.box.space:
             return self._gradient()  # which the space remembers, for the certificate
         return v.r - self._times(self.beta - before, v.active if len(v.r) < len(self.box) else None)
@@ -208,7 +207,11 @@ class Decomposition:
             or (free > used / 3 and self.cache.is_near_diagonal)
         )
         self.is_conjugate = bool(is_promising) and self.cache.keep_triangle()
-        if not self.is_conjugate:
+        if self.is_conjugate:
+            return
+        if (used > HALF or self.box.is_regression) and self.cache.gains_from_triangle:
+            self.cache.keep_triangle()
+        else:
             self.cache.keep_rows()
 
     def _conjugate_round(self, v: Violations, tol: float) -> Array:
@@ -250,10 +253,13 @@ def _on_features(box: Box, options: SolverOptions) -> Answers:
     if box.has_finite_hinge and can_factor(box):
         answers = 1 if len(box) <= MAX_UNDECOMPOSED else 2
         if len(box) > MAX_UNDECOMPOSED:
+            features = space.X.shape[1]
             per_row = KERNEL_STEPS_PER_ROW if space.kernel_space else STEPS_PER_ROW
-            max_steps = min(options.max_steps, per_row * len(space))
-            options = replace(options, max_steps=max_steps)
-            max_support = np.inf if space.kernel_space else SUPPORT_PER_FEATURE * space.X.shape[1]
+            if features > MAX_FACTORED:  # the other engine would take many seconds
+                per_row *= 4
+            elif not space.kernel_space:
+                max_support = SUPPORT_PER_FEATURE * features
+            options = replace(options, max_steps=min(options.max_steps, per_row * len(space)))
     engine = Decomposition(replace(box, space=space.kernel_space or space), options, max_support)
     for _ in islice(takewhile(lambda _: not engine.is_outgrown, engine.stages()), answers):
         yield postprocess(box, box.repaired(engine.alpha)), engine.steps
