@@ -52,7 +52,7 @@ class Column:
     @cached_property
     def present(self) -> pd.Series:
         """The cells that are neither empty nor a sign for a missing value."""
-        cells = self.cells.dropna()
+        cells = self.cells.dropna() if self.cells.hasnans else self.cells
         return cells if self.is_parsed else cells[~cells.isin(MISSING)]
 
     @cached_property
@@ -68,8 +68,9 @@ class Column:
         return tidied(self.reread()).reindex(self.cells.index).dropna()
 
     def as_numbers(self, way_out: str) -> pd.Series:
-        self._refuse(self.numbers.isna(), f"is not a number. Correct it{way_out}")
-        self._refuse(np.isinf(self.numbers), "is infinite. Every value must be a finite number")
+        if not np.isfinite(self.numbers.to_numpy()).all():
+            self._refuse(self.numbers.isna(), f"is not a number. Correct it{way_out}")
+            self._refuse(np.isinf(self.numbers), "is infinite. Every value must be a finite number")
         return self.numbers
 
     @cached_property

@@ -7,13 +7,20 @@ import numpy as np
 from svmqp.data.cells import MISSING, is_number
 from svmqp.data.choices import LABEL_NAME
 
+JUDGED_ROWS = 40
+
 Row = list[str]
+
+
+def numeric_columns(rows: list[Row], width: int) -> list[int]:
+    """Those that mostly hold numbers in the later rows, which lie below any title."""
+    body = [row for row in rows[len(rows) // 2 :] if len(row) == width][-JUDGED_ROWS:]
+    return [j for j in range(width) if 2 * sum(is_number(r[j]) for r in body) > len(body)]
 
 
 def header_and_first_row(rows: list[Row], width: int) -> tuple[int | None, int]:
     """The header is the last row of words above the first row of numbers."""
-    body = [row for row in rows[len(rows) // 2 :] if len(row) == width]
-    numeric = [j for j in range(width) if 2 * sum(is_number(r[j]) for r in body) > len(body)]
+    numeric = numeric_columns(rows, width)
     header = None
     for position, row in enumerate(rows):
         padded = [""] * (width - len(row)) + row

@@ -107,7 +107,9 @@ def require_clear_gaps(column: Column, others: Collection[Column]) -> None:
     usual = counts[counts.index.isin(column.present)].median()
     for word in MAY_BE_WORDS:
         if counts.get(word, 0) >= max(2, usual / 2) and not any(
-            other.is_numeric and not other.is_parsed and other.cells.isin([word]).any()
+            other.is_numeric
+            and len(other.present) < len(other.cells)
+            and other.as_typed().isin([word]).any()
             for other in others
         ):
             raise InputError(

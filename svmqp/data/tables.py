@@ -7,18 +7,21 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cache
-from io import StringIO
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.lib import NumpyVersion
 
-from svmqp.data.cells import WITH_MARK, decimal_marks
-from svmqp.data.header import Row, header_and_first_row
+from svmqp.data.cells import MISSING, WITH_MARK, decimal_marks
+from svmqp.data.header import Row, header_and_first_row, numeric_columns
 from svmqp.errors import InputError
 
 SEPARATORS = "\t;|,"  # a comma last, since it may be a decimal mark
 SAMPLED_LINES = 200
+# From version 3.1 pandas always reads every digit, and is to drop the option.
+EVERY_DIGIT = {"float_precision": "round_trip"} if NumpyVersion(pd.__version__) < "3.1.0" else {}
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,7 @@ class Table:
 
     def as_text(self, position: int) -> pd.Series:
         """A column as it was typed."""
-        cells = self.cells.iloc[:, position]
-        if self.unparsed is None or isinstance(next(iter(cells.dropna()), ""), str):
-            return cells
-        return self.unparsed().iloc[:, position]
+        return (self.unparsed() if self.unparsed else self.cells).iloc[:, position]
 
 
 def from_text(text: str, separator: str | None = None) -> Table:
@@ -59,7 +59,11 @@ def from_text(text: str, separator: str | None = None) -> Table:
         names = [*names, ""]  # each row ends in a separator
     names = [""] * (width - len(names)) + names  # R gives its row names no heading
     marks = _marks({cell for row in rows[first:] for cell in row}, separator)
-    cells, unparsed = _cells(lines, numbers[first], separator, "," if "," in marks else ".", names)
+    numeric = {*numeric_columns(rows, width)}
+    # Among words, NA may be a word.
+    gaps = {j: MISSING if j in numeric else [""] for j in range(len(names))}
+    options = {"decimal": "," if "," in marks else ".", "na_values": gaps}
+    cells, unparsed = _cells(lines, numbers[first], separator, names, options)
     title = first if header is None else header
     notes = (f"Skipped the text above line {numbers[title] + 1}.",) if title else ()
     return Table(cells, header is not None, notes, marks, (), unparsed)
@@ -93,7 +97,7 @@ def _split(line: str, separator: str) -> Row:
 
 
 def _cells(
-    lines: list[str], first: int, separator: str, decimal: str, names: Row
+    lines: list[str], first: int, separator: str, names: Row, options: dict[str, Any]
 ) -> tuple[pd.DataFrame, Callable[[], pd.DataFrame]]:
     """The cells with their numbers parsed, and a way to have them all as text."""
 
@@ -105,10 +109,9 @@ def _cells(
     def read(**options: Any) -> pd.DataFrame:
         with warnings.catch_warnings(action="ignore"):
             return pd.read_csv(
-                StringIO("\n".join(body)),
+                BytesIO("\n".join(body).encode()),
                 sep=r"\s+" if separator == " " else separator,
                 names=range(len(names)),
-                na_values=[""],
                 keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,
@@ -119,7 +122,7 @@ def _cells(
     require_width(first, 0)  # pandas would drop its extra fields, or take them for an index
     body = [line.rstrip(separator + " ") for line in lines[first:]]
     try:
-        cells = read(decimal=decimal, float_precision="round_trip")
+        cells = read(**options, **EVERY_DIGIT)
     except pd.errors.ParserError:
         for line in range(first, len(lines)):
             require_width(line, 0)
@@ -135,4 +138,6 @@ def _cells(
         if lines[line - 1].count('"') % 2 == 0:
             require_width(line - 1, last + 1)
     cells.columns = pd.Index(names)
-    return cells.dropna(how="all"), cache(lambda: read(dtype=object).set_axis(index))
+    return cells.dropna(how="all"), cache(
+        lambda: read(dtype=object, na_filter=False).set_axis(index)
+    )
