@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 
 from svmqp.arrays import Array
-from svmqp.box import Space
+from svmqp.box import Space, StoredGram
 
 LARGEST = 9000  # a larger working set has Newton steps that take many seconds
 SMALL = 1000  # a working set that is enough if the variables hardly interact
@@ -73,7 +73,8 @@ class Cache:
         if not self.own.entry_cost:
             return None
         if getattr(self.space, "share_kept", 0) == 1:
-            return Among(self.space, points)
+            is_smaller = 8 * len(points) ** 2 <= min(4 * len(self.own) ** 2, self.bytes_left)
+            return StoredGram(self.space.gram(points)) if is_smaller else Among(self.space, points)
         needed = 4 * len(points) * (len(points) + SQUARE_TILE)
         if needed > self.memory:  # computing the rest at each product is slower than working sets
             return None
