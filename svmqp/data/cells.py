@@ -26,6 +26,8 @@ WITH_MARK = {
 UNITS = {r"\s?%$": "e-2", r"\s?€$": "", r"[$€£](?=[\d.])": ""}
 SLIPS = 2, 0.1  # a spelling this rare, in rows or as a share of the usual one, is a slip
 
+Values = dict[str, pd.Series]  # by column: its floats or its words, at the lines that have one
+
 
 def is_number(cell: str) -> bool:
     return NUMBER.fullmatch(cell) is not None

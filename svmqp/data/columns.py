@@ -9,16 +9,14 @@ import pandas as pd
 
 from svmqp import limits
 from svmqp.arrays import Array
-from svmqp.data import meanings
-from svmqp.data.cells import Column, tidied
-from svmqp.data.choices import Choices, Chosen, Label, named, plain_spelling
+from svmqp.data import matching, meanings
+from svmqp.data.cells import Column, Values, tidied
+from svmqp.data.choices import Choices, Chosen, plain_spelling
 from svmqp.data.dataset import Dataset, Layout, Schema, left_out, whole_if_possible
 from svmqp.data.tables import Table
 from svmqp.errors import InputError, listing
 
 UNNAMED = re.compile(r"|Unnamed: [\d.]+")
-
-Values = dict[str, pd.Series]  # floats or words, at the lines that have one
 
 
 def dataset(name: str, table: Table, choices: Choices, like: Layout | None) -> Dataset:
@@ -33,8 +31,8 @@ def dataset(name: str, table: Table, choices: Choices, like: Layout | None) -> D
         values, label = _as_chosen(columns, chosen, table, notes), chosen.label
         may_be_classes = label not in chosen.numeric
     else:
-        columns, label = _renamed(columns, table.has_header, choices, like)
-        values, may_be_classes = _as_in_training(columns, label, like), False
+        columns, label = matching.renamed(columns, table.has_header, choices, like)
+        values, may_be_classes = matching.as_in_training(columns, label, like), False
         label = label if label in values else None
     every_line = _lines(columns)
     gaps = {n: every_line.isin(v.index) for n, v in values.items() if len(v) < len(every_line)}
@@ -90,33 +88,15 @@ def _as_chosen(
     features = [name for name in columns if name != label and name not in chosen.drop]
     for name in [*features, *filter(None, [label])]:
         column, is_leading = columns[name], len(features) > 1 and name == features[0]
-        is_nominal = name in table.nominal and name not in chosen.numeric
+        is_declared = name in table.nominal and not (name == label and column.is_numeric)
         if label and name != label and _repeats(column, columns[label]):
             notes.append(f"Left out column {name!r}, which repeats the labels.")
-        elif name in chosen.categorical or (
-            is_nominal and not (name == label and column.is_numeric)
-        ):
-            values[name] = column.as_typed()
         elif name in chosen.numeric:
             values[name] = column.as_numbers(", or leave the cell empty")
-        elif name != label and (
-            why := meanings.why_no_feature(column, is_leading, table.has_header)
-        ):
-            notes.append(f"Left out column {name!r}, which {why}.")
-        elif column.is_numeric:
-            other = "--label for another column" if name == label else column.option("drop")
-            values[name] = column.as_numbers(f", or give {other} or {column.option('categorical')}")
-            if name == label:
-                meanings.require_one_spelling(column)
-            elif (
-                is_leading
-                and len(column.present) >= meanings.FEW_ROWS
-                and meanings.counts_up(column)
-            ):
-                notes.append(f"Column {name!r} counts up. If it numbers the rows, give --drop.")
-        else:
-            meanings.require_clear_gaps(column, columns.values())
-            values[name] = column.as_words(notes)
+        elif name in chosen.categorical or is_declared:
+            values[name] = column.as_typed()
+        elif name == label or meanings.is_feature(column, is_leading, table.has_header, notes):
+            values[name] = _as_it_looks(column, name == label, columns, notes)
     if label and values[label].empty:
         raise InputError(f"The labels' column {label!r} is empty. Name another with --label.")
     if values.keys() - {label} != {*features}:
@@ -126,71 +106,23 @@ def _as_chosen(
     return values
 
 
+def _as_it_looks(
+    column: Column, is_label: bool, columns: dict[str, Column], notes: list[str]
+) -> pd.Series:
+    if not column.is_numeric:
+        meanings.require_clear_gaps(column, columns.values())
+        return column.as_words(notes)
+    other = "--label for another column" if is_label else column.option("drop")
+    numbers = column.as_numbers(f", or give {other} or {column.option('categorical')}")
+    if is_label:
+        meanings.require_one_spelling(column)
+    return numbers
+
+
 def _repeats(column: Column, labels: Column) -> bool:
     """pandas would have saved the second y as y.1."""
     names = {re.sub(r"( \(column \d+\)|\.1)$", "", c.name).casefold() for c in (column, labels)}
     return len(names) == 1 and column.cells.equals(labels.cells)
-
-
-def _renamed(
-    columns: dict[str, Column], has_header: bool, choices: Choices, like: Layout
-) -> tuple[dict[str, Column], str | None]:
-    """A test file's columns under the training file's names, and that of the labels."""
-    if (schema := like.schema) is None:
-        raise InputError("It is a table, but the training data is not. Use one format for both.")
-    given = named(choices.label, [*columns], "label")[0] if choices.label else None
-    if has_header and schema.has_header:
-        names = _matched_by_name([*columns], schema)
-    else:
-        names = _matched_by_position(len(columns), schema, choices.label)
-    label = None if choices.label is False else schema.label
-    if given and label not in names:
-        label = names[[*columns].index(given)]
-    if label in schema.features:
-        raise InputError(f"Column {label!r} is a feature of the model, and cannot hold the labels.")
-    return dict(zip(names, columns.values())), label
-
-
-def _as_in_training(columns: dict[str, Column], label: str | None, like: Layout) -> Values:
-    """The features of a test file, and any labels."""
-    assert like.schema is not None
-    values = {
-        name: columns[name].as_one_of(known) if known else columns[name].as_numbers("")
-        for name, known in like.schema.features.items()
-    }
-    if label is None or label not in columns:
-        return values
-    are_words = like.labels or not columns[label].is_numeric
-    y = columns[label].as_one_of(like.labels) if are_words else columns[label].as_numbers("")
-    return values if y.empty else values | {label: y}
-
-
-def _matched_by_name(names: list[str], schema: Schema) -> list[str]:
-    """What the training table called a test table's columns."""
-    known = {plain_spelling(name): name for name in schema.names if name not in names}
-    names = [n if n in schema.names else known.get(plain_spelling(n), n) for n in names]
-    if missing := [repr(name) for name in schema.features if name not in names]:
-        raise InputError(f"It lacks the training data's column {listing(missing)}.")
-    return names
-
-
-def _matched_by_position(count: int, schema: Schema, label: Label) -> list[str]:
-    """It may lack the labels, the columns that were left out, or both."""
-    used = [name for name in schema.names if name in schema.features or name == schema.label]
-    layouts = {
-        (*(name for name in names if has_labels or name != schema.label),)
-        for names in (schema.names, used)
-        for has_labels in (True, False)
-    }
-    fitting = [names for names in layouts if len(names) == count]
-    if not fitting:
-        raise InputError(f"It has {count} columns; the training data has {len(schema.names)}.")
-    if len(fitting) > 1 and label is None:
-        raise InputError(
-            f"It may lack the labels, or else column {min({*schema.names} - {*used})!r}. Give both "
-            "files a header, or give svmqp predict --label with a position or none."
-        )
-    return [*max(fitting, key=lambda names: (schema.label in names) == bool(label))]
 
 
 def _categories(values: pd.Series) -> tuple[str, ...] | None:

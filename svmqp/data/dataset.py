@@ -147,7 +147,7 @@ class Dataset(Displayed):
             return []
         names = ", ".join(map(repr, columns))
         if len(columns) > NAMED_COLUMNS:
-            names = f"the other {len(columns):,} columns, {columns[0]!r} to {columns[-1]!r}"
+            names = f"{len(columns):,} columns between {columns[0]!r} and {columns[-1]!r}"
         labels = f"The labels are column {self.label!r}." if self.label else "There are no labels."
         return [labels, f"The features come from {names}."]
 

@@ -38,8 +38,18 @@ DATES_AS_NUMBERS = (25_569, 73_050), (19_000_101, 21_001_231), (1e8, np.inf)
 YEARS = 1800, 2200
 
 
-def why_no_feature(column: Column, is_leading: bool, has_header: bool) -> str | None:
+def is_feature(column: Column, is_leading: bool, has_header: bool, notes: list[str]) -> bool:
     """`is_leading` says that it comes first, and that other features follow."""
+    if why := _why_no_feature(column, is_leading, has_header):
+        notes.append(f"Left out column {column.name!r}, which {why}.")
+    elif (
+        is_leading and column.is_numeric and len(column.present) >= FEW_ROWS and _counts_up(column)
+    ):
+        notes.append(f"Column {column.name!r} counts up. If it numbers the rows, give --drop.")
+    return not why
+
+
+def _why_no_feature(column: Column, is_leading: bool, has_header: bool) -> str | None:
     values, name = column.present, column.name
     if 2 * len(values) < len(column.cells):
         return "is mostly empty"
@@ -64,12 +74,12 @@ def why_no_feature(column: Column, is_leading: bool, has_header: bool) -> str | 
             raise _either(column, "Most of its words differ", "categorical")
         return None
     numbers, is_long = column.numbers.to_numpy(), len(values) >= MANY_ROWS
-    if counts_up(column) and (
+    if _counts_up(column) and (
         COUNTER.fullmatch(name) or (is_leading and is_long and numbers[0] in (0, 1))
     ):
         return "numbers the rows"
     if is_long and distinct >= 0.9 and not has_fractions(column.numbers):
-        if counts_up(column) and is_leading and not YEARS[0] <= numbers[0] <= YEARS[1]:
+        if _counts_up(column) and is_leading and not YEARS[0] <= numbers[0] <= YEARS[1]:
             raise _either(column, "It counts up", "numeric")
         is_serial = is_leading and not has_header and np.median(numbers) >= LARGE
         if is_serial or PERHAPS_IDENTIFIER.fullmatch(name):
@@ -77,7 +87,7 @@ def why_no_feature(column: Column, is_leading: bool, has_header: bool) -> str | 
     return None
 
 
-def counts_up(column: Column) -> bool:
+def _counts_up(column: Column) -> bool:
     return bool((np.diff(column.numbers.to_numpy()) == 1).all())
 
 
