@@ -29,6 +29,7 @@ FRESH_HESSIANS = 2  # after that, a sample's Hessian changes by less than its ow
 ROUGH_FEATURES = 100  # from which a Hessian costs several times the rest of a step
 ROUGH_PER_FEATURE = 10  # rows, whose Hessian is good enough far from the optimum
 ROUGH_STEPS = 6
+ROUGHEST_STEP = 0.1  # of the gradient, which conjugate gradients may leave far from the optimum
 FAR = 0.1  # a decrement, as a share of the objective
 SAME_HESSIAN = 1e-7  # after a step with this decrement, the Hessian has hardly changed
 TOO_SLOW = 0.1  # a step that leaves this much of the decrement shows that the sample misleads
@@ -55,7 +56,7 @@ def _descent(
     space, sign, loss = box.space, box.sign, box.loss
     assert isinstance(loss, Smooth)
     w, b, gain, value = start.w, start.offsets, np.inf, 0.0
-    rough = None if w.any() else _rough_sample(box)
+    rough = _rough_sample(box) if (is_cold := not w.any()) else None
     scores = space.scores(w)
     for steps in range(1, MAX_STEPS + 1):
         v = box.violations(scores, b)
@@ -64,7 +65,8 @@ def _descent(
         if rough is not None and steps <= ROUGH_STEPS and gain > FAR * value:
             step = _stepper(box, xi, rough)
         elif steps <= FRESH_HESSIANS or (sample is None and gain > SAME_HESSIAN * value):
-            step = _stepper(box, xi, sample)
+            slack = min(ROUGHEST_STEP, np.sqrt(gain / value)) if value > 0 else ROUGHEST_STEP
+            step = _stepper(box, xi, sample, slack * (is_cold and isinstance(loss, Logistic)))
         dw, db, of_loss = step(w, alpha)
         if steps == 1 or sample is None:
             value = box.primal_value(space.norm_squared(w, scores), b, xi)
@@ -105,7 +107,7 @@ def _rough_sample(box: Box) -> Array | None:
 
 
 def _stepper(
-    box: Box, xi: Array, sample: Array | None
+    box: Box, xi: Array, sample: Array | None, slack: float = 0
 ) -> Callable[[Array, Array], tuple[Array, Array, float]]:
     """From w and α, it gives δw, δb and the loss's curvature along them, and moves α in place.
 
@@ -120,7 +122,7 @@ def _stepper(
         return lambda w, alpha: (box.combine(alpha) - w, np.zeros(1), 0.0)
     curved = np.flatnonzero(is_curved) if sample is None else sample[is_curved]
     curvature = curvature[is_curved]
-    solve = newton_system(box, curvature, None if len(curved) == len(box) else curved)
+    solve = newton_system(box, curvature, None if len(curved) == len(box) else curved, slack)
 
     def step(w: Array, alpha: Array) -> tuple[Array, Array, float]:
         dw, db, dbeta = solve(np.zeros(len(curved)), box.combine(alpha) - w, box.imbalance(alpha))
@@ -171,7 +173,9 @@ def _run(box: Box, options: SolverOptions) -> Answers:
     if SAMPLED_FROM * count <= len(box) and (found := _by_sampling(box, count, options)):
         yield found
         start = found[0].w
-    yield newton(box, start, options)
+    yield (found := newton(box, start, options))
+    if start is None:  # a start from 0 may take rough steps, and any other does not
+        yield newton(box, found[0].w, options)
 
 
 def _by_sampling(box: Box, count: int, options: SolverOptions) -> tuple[Answer, int] | None:

@@ -19,6 +19,7 @@ from svmqp.kernels.gram import require_room
 
 MAX_FACTORED = 1500  # with explicit features, conjugate gradients win past this size
 MAX_FACTORED_HINGE = 3000  # for dense rows and the hinge loss, whose systems they cannot solve
+MAX_FACTORED_WIDE = 600  # rows, if the features are too many to factor and a rough step will do
 MAX_FACTORED_ROWS = 4000  # with a kernel, for an engine that factors the whole Gram matrix
 FIRST_RIDGE = 16 * EPS  # of the diagonal, which is added if rounding left a matrix indefinite
 SHARED_FROM = 200_000  # entries, from which a product by conjugate gradients is worth two threads
@@ -40,15 +41,23 @@ def _most_factored(box: Box) -> int:
     return MAX_FACTORED_HINGE if is_dense_hinge else MAX_FACTORED
 
 
-def newton_system(box: Box, c: Array, variables: Array | None = None) -> Callable[..., Step]:
-    """A function from (r, w_residual, imbalance) to (δw, δb, δβ), for positive c."""
+def newton_system(
+    box: Box, c: Array, variables: Array | None = None, slack: float = 0
+) -> Callable[..., Step]:
+    """A function from (r, w_residual, imbalance) to (δw, δb, δβ), for positive c.
+
+    Conjugate gradients may leave `slack` times the right side.
+    """
     space = box.space
     rows = box.row if variables is None else box.rows_of(variables)
     group = box.group if variables is None else box.group[variables]
     E = (group[:, None] == np.arange(len(box.totals))).astype(float)
-    if isinstance(space, Coordinates) and len(c) >= min(space.X.shape[1], _most_factored(box) + 1):
-        X = space.X if rows is None else passes.taken(space.X, rows)
-        return _in_features(X, E, c, X.shape[1] <= _most_factored(box))
+    if isinstance(space, Coordinates):
+        features, most = space.X.shape[1], _most_factored(box)
+        most = MAX_FACTORED_WIDE if slack and features > most else most
+        if len(c) >= min(features, most + 1):
+            X = space.X if rows is None else passes.taken(space.X, rows)
+            return _in_features(X, E, c, 0 if features <= most else max(slack, INEXACT_STEP))
     rows = np.arange(len(c)) if rows is None else rows
     require_room(len(rows), "Newton's method with this kernel", "Use fewer rows or no kernel.")
     K = space.gram(rows)
@@ -65,14 +74,14 @@ def newton_system(box: Box, c: Array, variables: Array | None = None) -> Callabl
     return step
 
 
-def _in_features(X: Matrix, E: Array, c: Array, is_factored: bool) -> Callable[..., Step]:
+def _in_features(X: Matrix, E: Array, c: Array, slack: float) -> Callable[..., Step]:
     """Eliminate δβ = c (r − Xδw − Eδb) and δb, leaving I + the weighted covariance of the rows."""
     mass = c @ E
     means = passes.transpose_times(X, E * c[:, None]) / mass
-    if is_factored:
+    if not slack:
         solve = _cholesky(np.eye(X.shape[1]) + scatter(X, E, c, means))
     else:
-        solve = _conjugate_gradients(X, c, means, mass)
+        solve = _conjugate_gradients(X, c, means, mass, slack)
 
     def step(r: Array, w_residual: Array, imbalance: Array) -> Step:
         weighted = c * r
@@ -115,7 +124,7 @@ def _cholesky(A: Array) -> Solver:
     return lambda right: linalg.lapack.dpotrs(R, right)[0]
 
 
-def _conjugate_gradients(X: Matrix, c: Array, means: Array, mass: Array) -> Solver:
+def _conjugate_gradients(X: Matrix, c: Array, means: Array, mass: Array, slack: float) -> Solver:
     shape = (X.shape[1], X.shape[1])
 
     # Each core keeps its share of the rows, since cutting a sparse matrix copies it.
@@ -131,4 +140,4 @@ def _conjugate_gradients(X: Matrix, c: Array, means: Array, mass: Array) -> Solv
     matrix = LinearOperator(shape, times, dtype=float)
     diagonal = 1 + np.maximum(summed(lambda A, c: (A * A).T.dot(c)) - means**2 @ mass, 0)
     scaling = LinearOperator(shape, lambda u: u / np.sqrt(diagonal), dtype=float)
-    return lambda right: cg(matrix, right, rtol=INEXACT_STEP, maxiter=2000, M=scaling)[0]
+    return lambda right: cg(matrix, right, rtol=slack, maxiter=2000, M=scaling)[0]

@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmqp import passes
-from svmqp.arrays import EPS, Array, Matrix, pieces, stored
+from svmqp.arrays import EPS, Array, Matrix, dense, pieces, stored
 from svmqp.certify.certificate import TOLERANCE, Certificate
 from svmqp.data import validate
 from svmqp.engines.options import SolverOptions
@@ -195,7 +195,7 @@ class CertifiedEstimator(Estimator):
         """If a w for each pair would outweigh X itself, the Gram matrix is tried first."""
         model, options = self._model(X, y, weights, self._kernel(X)), self._options()
         rows, features = X.shape
-        is_wide = not sparse.issparse(X) and features > max(rows, MAX_EXPLICIT_TERMS)
+        is_wide = features > max(rows, MAX_EXPLICIT_TERMS)
         if self.kernel == "linear" and is_wide and len(model.parts) > max(rows / 8, 3):
             solution = best_solution(self._model(X, y, weights, Polynomial(1, coef0=0)), options)
             rounding = EPS * passes.row_norms(X).max() * abs(solution.parts.beta).sum(axis=1).max()
@@ -212,7 +212,9 @@ class CertifiedEstimator(Estimator):
         if self._coef is None:  # the fit was on the Gram matrix
             f = self._predictor.function
             assert isinstance(f, Expansion)
-            self._coef = self._scales[:, None] * (f.beta.T @ f.points)
+            coef = sparse.csr_array(f.beta.T * self._scales[:, None]) @ f.points
+            is_sparse = sparse.issparse(self.dual_coef_)
+            self._coef = type(self.dual_coef_)(coef) if is_sparse else dense(coef)
         stored(self._coef).flags.writeable = False  # predictions would not follow a change
         return self._coef
 

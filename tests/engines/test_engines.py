@@ -229,6 +229,13 @@ def test_a_tube_of_no_width_through_a_few_long_rows_is_certified(scales):
     assert s.fitted == pytest.approx(np.sin(np.arange(30)), abs=1e-9)
 
 
+def test_rough_steps_on_wide_rows_leave_the_same_optimum(monkeypatch):
+    model = svmqp.logistic(*blobs(650, 0.02, 1600), C=10)
+    w = svmqp.solve(model).w
+    monkeypatch.setattr("svmqp.engines.newton.ROUGHEST_STEP", 0)
+    assert w == pytest.approx(svmqp.solve(model).w, abs=1e-8)
+
+
 @pytest.mark.parametrize("build", [svmqp.logistic, partial(svmqp.c_svm, loss="squared_hinge")])
 def test_rough_hessians_on_the_way_leave_the_same_optimum(monkeypatch, build):
     model = build(*blobs(2500, 0.1, 110))

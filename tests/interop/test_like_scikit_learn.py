@@ -80,6 +80,14 @@ def test_many_classes_of_wide_rows_have_each_pairs_w(shift):
     assert fitted.predict(rows + shift).tolist() == labels.tolist()
 
 
+def test_many_classes_of_wide_sparse_rows_have_a_sparse_w():
+    rows = sparse.csr_matrix(sparse.random(30, 400, 0.05, random_state=0))
+    ours, theirs = (
+        k(kernel="linear", tol=1e-8).fit(rows, np.arange(30) % 6) for k in (svmqp.SVC, svm.SVC)
+    )
+    assert ours.coef_.toarray() == pytest.approx(theirs.coef_.toarray(), abs=1e-5)
+
+
 def test_any_true_probability_is_refused_and_coef_is_read_only():
     with pytest.raises(svmqp.InputError, match="CalibratedClassifierCV"):
         svmqp.SVC(probability=np.True_).fit(X, y)
