@@ -20,7 +20,7 @@ TABLES = ("sweep", "shapes", "linear", "variants", "features")
 )
 @click.option("--table", "tables", type=click.Choice(TABLES), multiple=True, default=TABLES)
 @click.option("--only", default="", help="Run the rows whose work or data holds these words.")
-@click.option("--seed", default=215, show_default=True, help="It draws the sweep's cells.")
+@click.option("--seed", default=326, show_default=True, help="It draws the sweep's cells.")
 @click.option("--cells", default=80, show_default=True, help="The number of them.")
 def main(folder: Path | None, tables: tuple[str, ...], only: str, seed: int, cells: int) -> None:
     warnings.simplefilter("ignore")

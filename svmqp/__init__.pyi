@@ -46,5 +46,7 @@ from .results.solution import Solution as Solution
 from .verification.verdict import Verdict as Verdict
 from .verification.verify import verify as verify
 from .views.handout.page import report as report
+from .views.homework.exercise import Exercise as Exercise
+from .views.homework.exercise import exercise as exercise
 
 __version__: str

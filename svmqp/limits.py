@@ -18,6 +18,7 @@ NOTES_BYTES = 50_000_000  # in a file of notes, which may be a notebook full of 
 NOTES_CHARACTERS = 1_000_000  # of its text, which is some 400 pages
 MACRO_TOKENS = 300_000  # that its macros expand to, in all
 FORMULA_TOKENS = 5000  # in one formula, which would fill several pages
+EXERCISES = 2000  # in one run
 DERIVATIONS = 40  # in one file
 
 

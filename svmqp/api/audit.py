@@ -11,8 +11,9 @@ import numpy as np
 from svmqp.api.exact import audit_exactly, why_not_exact
 from svmqp.box import answer_at
 from svmqp.certify import kkt
-from svmqp.certify.certificate import CONIC_TOLERANCE, TOLERANCE
+from svmqp.certify.certificate import CONIC_TOLERANCE, TOLERANCE, Condition, Conditions
 from svmqp.conic.completion import completed
+from svmqp.conic.rounding import MAX_DECIMALS, optimum_that_rounds_to
 from svmqp.data import validate
 from svmqp.engines.options import SolverOptions
 from svmqp.engines.polish import polish
@@ -34,6 +35,7 @@ def audit(
     alpha: Any = None,
     mu: Any = None,
     tol: float | None = None,
+    decimals: int | None = None,
     **named: Any,
 ) -> Result:
     """Judge whether an answer from elsewhere is optimal.
@@ -53,6 +55,9 @@ def audit(
     tol : float, optional
         The largest relative gap and KKT residual to accept, which is 1e-6 by default. With 0, or by
         default for an answer in fractions, the audit is exact, for the models that `exact` covers.
+    decimals : int, optional
+        In place of `tol`, pass the answer if some optimal one rounds to it, to this many places.
+        A number that is given with more places must be right in those too, up to six.
     **named : array_like
         Any other variable or multiplier of a variant or a plain problem, by its name.
 
@@ -72,6 +77,12 @@ def audit(
     given = {name: value for name, value in given.items() if value is not None}
     if (fitted is None) == (not given):
         raise InputError("audit needs either a fitted model, or some of w=, b=, xi=, alpha=, mu=.")
+    if decimals is not None:
+        if fitted is not None or tol is not None:
+            raise InputError(
+                "decimals is for numbers that were rounded. It takes no fitted or tol."
+            )
+        return _rounded(model, given, decimals)
     if fitted is None:
         return _judged(model, given, tol)
     result = audit_each(model, answers_of(model, fitted), tol)
@@ -93,6 +104,30 @@ def _judged(model: Model, given: Given, tol: float | None) -> Result:
     if model.box is None:
         return _completed(model, given, tol)
     return _judged_as_box(model.preset, given, tol)
+
+
+def _rounded(model: Model, given: Given, decimals: int) -> Result:
+    wanted = f"a whole number from 0 to {MAX_DECIMALS}"
+    places = int(
+        validate.number("decimals", decimals, range(MAX_DECIMALS + 1).__contains__, wanted)
+    )
+    as_it_is, numbers = (
+        _judged(model, given, TOLERANCE),
+        dict(given),
+    )  # which also checks its shapes
+    if model.has_preset and "b" in given and model.embedding.is_anchored:
+        raise InputError(
+            "With decimals, leave out b for a kernel that is definite only on Σαy = 0."
+        )
+    if model.has_preset and "alpha" in given:
+        numbers["alpha"] = model.preset.read_alpha(given["alpha"]).reshape(model.preset.alpha_shape)
+    if solution := optimum_that_rounds_to(model, numbers, places, TOLERANCE):
+        return result_of(solution, notes=["This optimal answer rounds to the one that was given."])
+    note = f"No optimal answer rounds to this one, to {places} decimal places."
+    rows = Conditions(
+        [*as_it_is.kkt, Condition("rounding", "an optimum rounds to it", np.inf, False)]
+    )
+    return replace(as_it_is, kkt=rows, notes=(*as_it_is.notes, note))
 
 
 def _completed(model: Model, given: Given, tol: float, recovering: bool = False) -> Result:

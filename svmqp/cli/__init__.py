@@ -6,7 +6,7 @@ import gc
 import click
 
 from svmqp import __version__
-from svmqp.cli import deriving, fitting, verifying
+from svmqp.cli import deriving, fitting, teaching, verifying
 from svmqp.cli.output import Commands
 
 
@@ -24,5 +24,5 @@ def main() -> None:
 
 for command in (fitting.check, fitting.solve, fitting.predict, fitting.audit):
     main.add_command(command)
-for command in (deriving.derive, verifying.verify):
+for command in (deriving.derive, verifying.verify, teaching.exercises):
     main.add_command(command)

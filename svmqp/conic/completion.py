@@ -35,7 +35,7 @@ def completed(
     given, forms = dict(given), Forms(model.dualised)
     is_by_row = model.has_rows and not model.has_preset and "alpha" not in model.labels.given
     by_row = given.pop("alpha", None) if is_by_row else None
-    theirs = _by_symbol(model, given)
+    theirs = by_symbol(model, given)
     result, optimum = solve_pair(model, tol, both=False)
     certified(result.solution)
     as_given, theirs = theirs, _without_noise(forms, theirs, optimum, tol)
@@ -62,7 +62,7 @@ def completed(
     return result_of(Judged.of(forms, values, tol).solution(model, "given"), notes=notes)
 
 
-def _by_symbol(model: Model, given: Mapping[str, Any]) -> Values:
+def by_symbol(model: Model, given: Mapping[str, Any]) -> Values:
     d, given = model.dualised, dict(given)
     symbols = {d.label(symbol): symbol for symbol in d.multipliers + d.variables}
     if model.has_preset and "b" in given and "b" not in symbols:  # the one-class SVM has b = −ρ

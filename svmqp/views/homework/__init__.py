@@ -1,0 +1,1 @@
+"""Problems to solve by hand, with their sheets and their keys."""
