@@ -115,7 +115,7 @@ def _rounded(model: Model, given: Given, decimals: int) -> Result:
         _judged(model, given, TOLERANCE),
         dict(given),
     )  # which also checks its shapes
-    if model.has_preset and "b" in given and model.embedding.is_anchored:
+    if model.has_preset and "b" in given and model.preset.embedding.is_anchored:
         raise InputError(
             "With decimals, leave out b for a kernel that is definite only on Σαy = 0."
         )
