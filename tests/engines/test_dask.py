@@ -48,13 +48,15 @@ def test_data_larger_than_a_worker_is_solved_though_one_is_killed(client, monkey
         return honest(self, plan)
 
     monkeypatch.setattr(Blocks, "scan", scan)
-    with dask.config.set(scheduler=client):
+    # A restart pickles the configuration, so that cannot hold the client.
+    with client.as_current(), dask.config.set(scheduler="distributed"):
         s = svmqp.solve(svmqp.c_svm(X, y))
     assert X.nbytes > WORKER_BYTES and victim not in client.run(os.getpid).values()
     assert [s.certificate.p, *s.w, s.b] == pytest.approx(
         [wanted.certificate.p, *wanted.w, wanted.b], rel=1e-9
     )
     assert s.passes <= 6 and s.bytes_moved < X.nbytes / 4
+    client.wait_for_workers(2, timeout=60)  # a cluster may hang if it is closed during a restart
 
 
 @pytest.mark.parametrize("rows", [30, 20_000])
