@@ -28,7 +28,8 @@ class Equation:
 
     def html(self) -> str:
         latex = re.sub(r"\((\d+)/(\d+)\)|(\d+)/(\d+)", r"\\frac{\1\3}{\2\4}", self.words)
-        latex = re.sub(r"(?<== )−|(?<=\()−|(?<=, )−", "{−}", latex)  # a sign, and no difference
+        # In braces, a minus is spaced as a sign and not as a difference.
+        latex = re.sub(r"(= |\(|, )(−(\\frac\{\d+\}\{\d+\}|\d+))", r"\1{\2}", latex)
         signs = LATEX | {low: f"_{digit}" for digit, low in enumerate(SUBSCRIPTS)}
         latex = "".join(signs.get(sign, sign) for sign in latex.replace(",  ", r",\quad "))
         return mathml(latex.replace("p*", "p^*").replace("d*", "d^*"))
