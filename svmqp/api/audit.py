@@ -111,10 +111,8 @@ def _rounded(model: Model, given: Given, decimals: int) -> Result:
     places = int(
         validate.number("decimals", decimals, range(MAX_DECIMALS + 1).__contains__, wanted)
     )
-    as_it_is, numbers = (
-        _judged(model, given, TOLERANCE),
-        dict(given),
-    )  # which also checks its shapes
+    as_it_is = _judged(model, given, TOLERANCE)  # which also checks its shapes
+    numbers = dict(given)
     if model.has_preset and "b" in given and model.preset.embedding.is_anchored:
         raise InputError(
             "With decimals, leave out b for a kernel that is definite only on Σαy = 0."

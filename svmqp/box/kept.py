@@ -29,9 +29,6 @@ class Kept(Implicit):
     def diagonal(self) -> Array:
         return self.space.diagonal
 
-    def at_origin(self, w: Array) -> float:
-        return self.space.at_origin(w)
-
 
 class KeptRows(Kept):
     """The rows of the points that are used, in the order of their first use."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from svmqp.data.choices import plain_form, plain_spelling
+from svmqp.data.validate import float_or_nan
 from svmqp.errors import InputError, listing
 
 MISSING = ["", "?", "NA", "N/A", "#N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "<NA>"]
@@ -45,7 +46,7 @@ class Column:
     name: str
     cells: pd.Series  # numbers, or else text without padding, by line; NaN where a cell is empty
     marks: set[str]  # the decimal marks of the whole table
-    reread: Callable[[], pd.Series]  # as text, if the cells were parsed
+    reread: Callable[[], pd.Series]  # the cells as they were typed
 
     @property
     def is_parsed(self) -> bool:
@@ -88,7 +89,9 @@ class Column:
                 text = text.str.replace(unit, instead, regex=True)
         mark = self._decimal_mark(text)
         plain = text.str.replace(".,".replace(mark, ""), "").str.replace(",", ".")
-        return plain.where(text.str.fullmatch(WITH_MARK[mark]), text).map(_float).astype(float)
+        return (
+            plain.where(text.str.fullmatch(WITH_MARK[mark]), text).map(float_or_nan).astype(float)
+        )
 
     def _decimal_mark(self, text: pd.Series) -> str:
         """The column's own numbers decide, and else the table's."""
@@ -142,10 +145,3 @@ def tidied(cells: pd.Series) -> pd.Series:
     """As text without padding, and NaN where that leaves nothing."""
     text = cells.astype("string").str.strip().astype(object)
     return text.where(text.notna() & ~text.isin([""]), np.nan)
-
-
-def _float(cell: str) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        return np.nan

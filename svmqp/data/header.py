@@ -18,9 +18,8 @@ def numeric_columns(rows: list[Row], width: int) -> list[int]:
     return [j for j in range(width) if 2 * sum(is_number(r[j]) for r in body) > len(body)]
 
 
-def header_and_first_row(rows: list[Row], width: int) -> tuple[int | None, int]:
+def header_and_first_row(rows: list[Row], width: int, numeric: list[int]) -> tuple[int | None, int]:
     """The header is the last row of words above the first row of numbers."""
-    numeric = numeric_columns(rows, width)
     header = None
     for position, row in enumerate(rows):
         padded = [""] * (width - len(row)) + row

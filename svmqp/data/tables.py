@@ -50,7 +50,8 @@ def from_text(text: str, separator: str | None = None) -> Table:
     for row in rows:
         if row[0].startswith("# ") or (row[0] == "#" and len(row) > width):  # as NumPy writes one
             row[:1] = filter(None, [row[0][2:].strip()])
-    header, first = header_and_first_row(rows, width)
+    numeric = numeric_columns(rows, width)
+    header, first = header_and_first_row(rows, width, numeric)
     if first == len(rows):
         raise InputError("The file has a header but no rows of data.")
 
@@ -59,9 +60,8 @@ def from_text(text: str, separator: str | None = None) -> Table:
         names = [*names, ""]  # each row ends in a separator
     names = [""] * (width - len(names)) + names  # R gives its row names no heading
     marks = _marks({cell for row in rows[first:] for cell in row}, separator)
-    numeric = {*numeric_columns(rows, width)}
     # Among words, NA may be a word.
-    gaps = {j: MISSING if j in numeric else [""] for j in range(len(names))}
+    gaps = {j: [""] for j in range(len(names))} | dict.fromkeys(numeric, MISSING)
     options = {"decimal": "," if "," in marks else ".", "na_values": gaps}
     cells, unparsed = _cells(lines, numbers[first], separator, names, options)
     title = first if header is None else header

@@ -72,7 +72,7 @@ def floats(name: str, values: Any) -> Array:
     try:
         array = np.asarray(cells, dtype=float, order="C")
     except (TypeError, ValueError):
-        array = np.vectorize(_float_or_nan, otypes=[float])(cells)
+        array = np.vectorize(float_or_nan, otypes=[float])(cells)
     if not in_range(array):
         place = tuple(np.argwhere(~(np.abs(np.atleast_1d(array)) <= LARGEST))[0])
         raise _bad_entry(name, np.atleast_1d(cells)[place], place, column_names(values))
@@ -207,7 +207,7 @@ def in_range(array: Array) -> bool:
     return all(passes.by_rows(is_in_range, column))
 
 
-def _float_or_nan(cell: Any) -> float:
+def float_or_nan(cell: Any) -> float:
     try:
         return float(cell)
     except (TypeError, ValueError):

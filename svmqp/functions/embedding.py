@@ -125,10 +125,10 @@ class Embedding:
         gram.require_room(X.shape[0], "Testing that this kernel is definite", way_out)
         with np.errstate(over="ignore", invalid="ignore"):
             K = self._in_range(dense(X) if isinstance(kernel, Precomputed) else kernel.block(X, X))
+        if kernel.definite:
+            return StoredGram(K)
         try:
-            return (
-                StoredGram(K) if kernel.definite else StoredGram(*gram.semidefinite(K, self.clip))
-            )
+            return StoredGram(*gram.semidefinite(K, self.clip))
         except IndefiniteKernelError:  # but a free b makes Σβ = 0, and K may be definite there
             if self.shiftable:
                 with suppress(IndefiniteKernelError):

@@ -123,7 +123,7 @@ class Parts(Mapping[Hashable, Solution]):
         numbers = [np.array([*self.alone], int), *(batch.numbers for batch in self.together)]
         blocks = [np.asarray(block) for block in (alone, *together)]
         like = next(block for block in blocks if len(block))
-        ordered = np.empty((len(self._order), *like.shape[1:]), like.dtype)  # w may be huge
+        ordered = np.empty((len(self), *like.shape[1:]), like.dtype)  # w may be huge
         for places, block in zip(numbers, blocks):
             ordered[places] = block.reshape(-1, *like.shape[1:])
         return ordered
